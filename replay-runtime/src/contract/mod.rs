@@ -1,0 +1,37 @@
+//! What a store must do: its records, operations, errors and profile, and the traits it implements.
+
+mod backend;
+mod builder;
+pub mod dialect;
+mod error;
+pub(crate) mod node;
+mod op;
+mod outcome;
+pub(crate) mod path;
+mod profile;
+mod records;
+mod rule;
+mod store;
+pub(crate) mod text;
+pub(crate) mod time;
+
+pub use backend::{Backend, Connection, LocalFuture, Provider, Setup};
+pub use builder::BackendBuilder;
+pub use dialect::Dialect;
+pub use error::{Error, ErrorKind, Result};
+pub use op::{
+    MemoryPatch, MemoryQuery, Op, Page, Scope, SessionKey, Subject, SummaryRequest, UserKey, Window,
+};
+pub use outcome::Outcome;
+pub use path::Path;
+pub use profile::{Capability, Profile};
+pub use records::{
+    Actions, Blob, Boundary, Bytes, Context, Event, JsonMap, Memory, MemoryKind, Part, Response,
+    ResponseError, Session, Snapshot, Summary, Thinking, ToolCall, ToolResult, TrackEvent, Usage,
+};
+pub use rule::{Rule, Tolerance};
+pub use store::{
+    ListStore, MemoryStore, SearchStore, SharedStateStore, StateStore, Store, SummaryStore,
+    TrackStore,
+};
+pub use time::{Clock, Timestamp};

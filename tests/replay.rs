@@ -1,0 +1,2 @@
+//! The matrix.
+fn main() {}
