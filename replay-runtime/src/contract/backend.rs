@@ -1,5 +1,7 @@
 use std::any::Any;
+use std::ffi::OsString;
 use std::fmt;
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -7,6 +9,7 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use tempfile::TempDir;
+use tokio::runtime::Runtime;
 
 use super::dialect::Dialect;
 use super::error::Result;
@@ -38,6 +41,40 @@ pub trait Provider: Send + Sync {
     fn remove<'a>(&'a self, _setup: &'a Setup) -> LocalFuture<'a, Result<()>> {
         Box::pin(async { Ok(()) })
     }
+
+    /// Called from another thread when a call on `setup` has passed its timeout. It may free
+    /// what the call holds, and say what it knows about the hang.
+    fn abandon(&self, _setup: &Setup) -> Option<String> {
+        None
+    }
+
+    /// Called when the run is over.
+    fn shutdown(&self) {}
+}
+
+/// The runtime that every store's tasks, timers and sockets live on.
+///
+/// It is never dropped, because that would wait for a store that hangs.
+pub(crate) fn runtime() -> &'static Runtime {
+    static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
+        let mut builder = tokio::runtime::Builder::new_multi_thread();
+        builder.enable_all().thread_name("replay-store").build().expect("threads can be started")
+    });
+    &RUNTIME
+}
+
+/// Drives a store's future on this thread. Unlike tokio's own, it lets the store block.
+pub(crate) fn block_on<T>(future: impl Future<Output = T>) -> T {
+    let _context = runtime().enter();
+    pollster::block_on(future)
+}
+
+/// How to start a program that serves a store over the wire protocol.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Launch {
+    pub argv: Vec<OsString>,
+    pub env: Vec<(OsString, OsString)>,
+    pub dir: Option<PathBuf>,
 }
 
 /// What one test entry gives a store to open itself with. All its connections get the same one.
@@ -51,6 +88,8 @@ pub struct Setup {
     pub ttl: Option<Duration>,
     /// The dialect that the store will be held to.
     pub dialect: Dialect,
+    /// When set, the address to dial in place of [`Backend::server`], with no pooled sockets.
+    pub proxy: Option<SocketAddr>,
     resources: Arc<Mutex<Resources>>,
 }
 
@@ -75,6 +114,7 @@ impl Default for Setup {
             clock: Clock::system(),
             ttl: None,
             dialect: Dialect::default(),
+            proxy: None,
             resources: Arc::default(),
         }
     }
@@ -134,6 +174,10 @@ pub struct Backend {
     pub profile: Profile,
     /// Opens it.
     pub provider: Arc<dyn Provider>,
+    /// The `host:port` of its server. The `disconnect` mode applies if it has one.
+    pub server: Option<String>,
+    /// The program that serves it, if it is an adapter.
+    pub(crate) command: Option<Launch>,
     /// It takes on whatever dialect a case requires, as only the reference can.
     pub(crate) adopts_dialect: bool,
     /// It talks to a server.
@@ -153,6 +197,8 @@ impl Backend {
             name: name.into(),
             profile,
             provider: Arc::new(provider),
+            server: None,
+            command: None,
             adopts_dialect: false,
             remote: false,
             unavailable: None,

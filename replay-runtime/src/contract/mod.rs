@@ -4,6 +4,7 @@ mod backend;
 mod builder;
 pub mod dialect;
 mod error;
+pub(crate) mod json;
 pub(crate) mod node;
 mod op;
 mod outcome;
@@ -16,6 +17,8 @@ pub(crate) mod text;
 pub(crate) mod time;
 
 pub use backend::{Backend, Connection, LocalFuture, Provider, Setup};
+pub(crate) use backend::{Launch, block_on, runtime};
+pub(crate) use op::Address;
 pub use builder::BackendBuilder;
 pub use dialect::Dialect;
 pub use error::{Error, ErrorKind, Result};
