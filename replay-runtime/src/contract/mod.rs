@@ -18,10 +18,10 @@ pub(crate) mod time;
 
 pub use backend::{Backend, Connection, LocalFuture, Provider, Setup};
 pub(crate) use backend::{Launch, block_on, runtime};
-pub(crate) use op::Address;
 pub use builder::BackendBuilder;
 pub use dialect::Dialect;
 pub use error::{Error, ErrorKind, Result};
+pub(crate) use op::Address;
 pub use op::{
     MemoryPatch, MemoryQuery, Op, Page, Scope, SessionKey, Subject, SummaryRequest, UserKey, Window,
 };

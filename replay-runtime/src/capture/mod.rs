@@ -1,0 +1,1 @@
+//! Following live transcripts into a store.

@@ -1,0 +1,4 @@
+//! Files to cases.
+
+#[cfg(feature = "transcripts")]
+pub mod transcript;
