@@ -63,7 +63,18 @@ impl Location {
         let database: Result<Arc<dyn Database>> = match self {
             #[cfg(feature = "sqlite")]
             Self::Sqlite(path) => Ok(super::sql::sqlite::database(path, intent)),
-            #[allow(unreachable_patterns, reason = "a build may have every feature")]
+            #[cfg(feature = "postgres")]
+            Self::Server(url) if url.product == Product::Postgres => {
+                super::sql::postgres::database(&url.secret, proxy)
+            }
+            #[cfg(feature = "redis")]
+            Self::Server(url) if url.product == Product::Redis => {
+                super::redis::database(&url.secret, proxy)
+            }
+            #[cfg(feature = "mysql")]
+            Self::Server(url) if url.product == Product::Mysql => {
+                super::sql::mysql::database(&url.secret, proxy)
+            }
             _ => Err(Error::new(
                 ErrorKind::Unsupported,
                 format!("this program was built without the Cargo feature `{}`", self.name()),

@@ -10,7 +10,11 @@ mod database;
 pub(crate) mod inmemory;
 mod kept;
 mod location;
+#[cfg(any(feature = "postgres", feature = "redis", feature = "mysql"))]
+mod network;
 mod pool;
+#[cfg(feature = "redis")]
+mod redis;
 mod runs;
 pub(crate) mod search;
 mod semantics;

@@ -6,8 +6,8 @@ use std::borrow::Cow;
 use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::contract::{Capability, Error, ErrorKind, Event, Op, Page, Profile, Result};
 
@@ -23,7 +23,8 @@ pub fn full_profile() -> Profile {
 }
 
 /// Why a store turns an operation down. It does so before it changes anything.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Refusal {
     EmptyId,
     SessionExists,

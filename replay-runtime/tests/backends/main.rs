@@ -3,9 +3,14 @@
 #![cfg(feature = "sqlite")]
 
 mod agreement;
+mod interruptions;
 mod kept;
+mod neighbours;
+mod opening;
 mod operations;
+mod owner;
 
+use std::process::Command;
 use std::sync::{Arc, LazyLock};
 
 use replay_runtime::backends;
@@ -29,6 +34,13 @@ fn server_urls() -> Vec<String> {
     ];
     let built = servers.into_iter().filter(|(built, _)| *built);
     built.filter_map(|(_, variable)| std::env::var(variable).ok()).collect()
+}
+
+/// Runs the calling test alone, in another process.
+fn this_test() -> Command {
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.args(["--exact", "--nocapture", std::thread::current().name().unwrap()]);
+    command
 }
 
 /// A test run of its own on one backend, which ends when this is dropped.

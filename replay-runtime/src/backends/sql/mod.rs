@@ -3,6 +3,10 @@
 mod driver;
 mod events;
 mod memories;
+#[cfg(feature = "mysql")]
+pub mod mysql;
+#[cfg(feature = "postgres")]
+pub mod postgres;
 mod sessions;
 #[cfg(feature = "sqlite")]
 pub mod sqlite;
