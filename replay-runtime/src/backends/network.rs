@@ -25,10 +25,15 @@ pub fn digest(text: &str) -> [u8; 32] {
     Sha256::digest(text).into()
 }
 
-/// Must precede TLS: rustls panics if a program links two providers and has chosen neither.
+/// For libraries that use the default provider, and panic if there are two to choose from.
 pub fn choose_tls_provider() {
     // It fails if the program has made its choice, which then stands.
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    let _ = tls_provider().install_default();
+}
+
+#[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds much faster")]
+pub fn tls_provider() -> rustls::crypto::CryptoProvider {
+    rustls::crypto::ring::default_provider()
 }
 
 /// The system's certificate authorities, or those in `SSL_CERT_FILE` or `SSL_CERT_DIR`.

@@ -7,14 +7,14 @@ use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme
 use tokio_postgres::config::SslMode;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use crate::backends::network::{choose_tls_provider, trusted_roots};
+use crate::backends::network::{tls_provider, trusted_roots};
 use crate::contract::Result;
 
 /// `require` checks the server's certificate and name. `prefer` only encrypts, as in libpq: it
 /// would go on with no TLS at all, and a fresh Debian server offers a self-signed certificate.
 pub fn connector(mode: SslMode) -> Result<MakeRustlsConnect> {
-    choose_tls_provider();
-    let builder = ClientConfig::builder();
+    let builder = ClientConfig::builder_with_provider(Arc::new(tls_provider()))
+        .with_safe_default_protocol_versions()?;
     let builder = if matches!(mode, SslMode::Disable | SslMode::Prefer) {
         let verifier = AnyServer(builder.crypto_provider().signature_verification_algorithms);
         builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier))
