@@ -8,7 +8,7 @@ use std::io::Write;
 use std::process::{ChildStdin, ChildStdout, Command};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::task::{Poll, Waker};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{future, thread};
 
 use serde_json::Value;
@@ -26,6 +26,8 @@ const OWN_READ: Duration = Duration::from_millis(5);
 const LIFE_CHECK: Duration = Duration::from_millis(100);
 /// How long a process gets to exit once one of its pipes has closed.
 const EXIT_GRACE: Duration = Duration::from_secs(2);
+/// How long an entry waits for the reply to a call that it has cancelled.
+const CANCEL_GRACE: Duration = Duration::from_secs(2);
 
 pub(super) struct Link {
     name: String,
@@ -57,6 +59,7 @@ struct Awaited {
     namespace: Arc<str>,
     /// `None` once the caller has gone.
     waker: Option<Waker>,
+    cancelled_at: Option<Instant>,
 }
 
 impl Link {
@@ -98,7 +101,7 @@ impl Link {
     pub async fn request(&self, namespace: &Arc<str>, method: Method<'_>) -> Outcome {
         let name = method.name();
         let id = {
-            let mut state = lock(&self.state);
+            let mut state = self.after_cancelled_calls(namespace);
             if let Some(failure) = &state.failure {
                 return failed(failure);
             }
@@ -107,7 +110,10 @@ impl Link {
             }
             state.last_id += 1;
             let (id, waker) = (state.last_id, Some(Waker::noop().clone()));
-            state.awaited.insert(id, Awaited { method: name, namespace: namespace.clone(), waker });
+            state.awaited.insert(
+                id,
+                Awaited { method: name, namespace: namespace.clone(), waker, cancelled_at: None },
+            );
             id
         };
         if let Err(refusal) = self.send(Some(id), method) {
@@ -179,6 +185,19 @@ impl Link {
 
     pub fn message(&self, what: &str) -> String {
         format!("the adapter `{}` {what}{}", self.name, self.probe.tail())
+    }
+
+    /// Lets an entry's cancelled calls end first, so that its next read sees what came of them.
+    fn after_cancelled_calls(&self, namespace: &str) -> MutexGuard<'_, State> {
+        let state = lock(&self.state);
+        let own = state.awaited.iter().filter(|(_, call)| *call.namespace == *namespace);
+        let Some((at, id)) = own.filter_map(|(id, call)| Some((call.cancelled_at?, *id))).max()
+        else {
+            return state;
+        };
+        let left = CANCEL_GRACE.saturating_sub(at.elapsed());
+        let waited = self.changed.wait_timeout_while(state, left, |s| s.awaited.contains_key(&id));
+        waited.unwrap_or_else(PoisonError::into_inner).0
     }
 
     /// Fails only if the request cannot be encoded. The reader explains a broken pipe.
@@ -281,6 +300,8 @@ impl Link {
                 failed(&self.message(&format!("answered `{}` with {what}", call.method)))
             });
             state.arrived.insert(id, outcome);
+        } else {
+            self.changed.notify_all();
         }
         Ok(call.waker)
     }
@@ -301,7 +322,7 @@ impl Drop for CancelOnDrop<'_> {
         let mut state = lock(&link.state);
         state.arrived.remove(&id);
         if let Some(call) = state.awaited.get_mut(&id) {
-            call.waker = None;
+            (call.waker, call.cancelled_at) = (None, Some(Instant::now()));
             link.delegate(&mut state);
             drop(state);
             let _ = link.send(None, Method::Cancel { id: id.into() });

@@ -43,18 +43,18 @@ class Plain(Store):
 
 
 class Async(Store):
-    async def open(self) -> None:
-        self.cancelled = asyncio.Event()
+    unwound = False
 
     async def append_event(self, session: SessionKey, event: object) -> None:
         try:
             await asyncio.Future()
         except asyncio.CancelledError:
-            self.cancelled.set()
+            await asyncio.sleep(0.05)
+            self.unwound = True
             raise
 
     async def get_session(self, session: SessionKey, window: Window) -> None:
-        await self.cancelled.wait()
+        assert self.unwound
 
 
 class Frozen(Store):

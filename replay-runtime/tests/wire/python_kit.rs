@@ -96,7 +96,7 @@ fn a_failure_has_its_kind_and_ends_only_its_call() {
 }
 
 #[test]
-fn an_async_method_is_really_cancelled() {
+fn an_async_method_is_cancelled_and_unwinds_before_the_next_call() {
     let backend = started("Async");
     assert!(!backend.profile.blocking);
     let entry = Entry::on(&*backend.provider);
