@@ -9,7 +9,7 @@ use replay_runtime::contract::{Clock, Event, Op, Outcome, Subject, Timestamp};
 use serde_json::{Value, json};
 
 use crate::operations::Operations;
-use crate::{Run, append, appended, block_on, call, chat, create, succeed};
+use crate::{Run, append, appended, block_on, call, chat, create, server_urls, succeed};
 
 #[test]
 fn random_operations_give_the_outcomes_of_the_reference() {
@@ -68,6 +68,19 @@ fn large_deep_and_wide_values_come_back() {
         succeed(&*store, &Op::AppendEvent { session: chat(), event: event.clone() });
         let Outcome::Session(Some(session)) = call(&*store, &Op::get(chat())) else { panic!() };
         assert!(session.events == [event.clone()] && session.state == event.state_delta);
+    }
+}
+
+#[test]
+fn a_value_over_the_limit_of_mysql_is_refused_with_the_cause() {
+    for run in server_urls().iter().filter(|url| url.starts_with("mysql")).map(|url| Run::at(url)) {
+        let store = run.connect(&run.entry());
+        succeed(&*store, &create());
+        let values = [("a".into(), json!(1)), ("b".into(), json!("x".repeat(16 << 20)))];
+        let outcome =
+            call(&*store, &Op::SetState { session: chat(), values: values.into_iter().collect() });
+        assert!(outcome.error().unwrap().message.contains("max_allowed_packet"), "{outcome:?}");
+        assert_eq!(appended(&*store), [""; 0]);
     }
 }
 

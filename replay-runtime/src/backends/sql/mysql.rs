@@ -12,8 +12,8 @@ use crate::backends::database::Database;
 use crate::backends::network::{choose_tls_provider, dial_in_time, digest, failure, trusted_roots};
 use crate::contract::{Error, ErrorKind, Result};
 
-/// `READ COMMITTED` locks no gaps, which would reach into other namespaces. The mode makes a value
-/// that does not fit an error, and the limit undoes any that the server puts on rows.
+/// `READ COMMITTED` locks few gaps, which reach into other namespaces. The rest undoes server
+/// defaults that would lose data quietly.
 const SETTINGS: &str = "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED; \
     SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', autocommit = 1, \
     foreign_key_checks = 1, sql_select_limit = 18446744073709551615";
@@ -21,6 +21,9 @@ const SETTINGS: &str = "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED; 
 const LOCK_WAIT_SECONDS: u32 = 600;
 /// A named lock has one owner, so each process that holds an area takes one of so many.
 const HOLD_SLOTS: u32 = 64;
+
+/// More than a statement's packet holds beside its values.
+const PACKET_OVERHEAD: u64 = 256;
 
 const ER_SERVER_SHUTDOWN: u16 = 1053;
 const ER_LOCK_DEADLOCK: u16 = 1213;
@@ -42,7 +45,7 @@ pub fn database(url: &str, proxy: Option<SocketAddr>) -> Result<Arc<dyn Database
         // The library would move to the server's socket file, past any proxy or tunnel.
         .prefer_socket(false)
         .client_found_rows(false)
-        // A row may be longer than the longest value that the server accepts.
+        // A row may have been written while the server's limit was higher.
         .max_allowed_packet(Some(1 << 30))
         .stmt_cache_size(64);
     if let Some(proxy) = proxy {
@@ -72,7 +75,12 @@ impl Driver for Mysql {
         dial_in_time(async {
             let mut conn = Conn::new(self.0.clone()).await.map_err(classify)?;
             script(&mut conn, SETTINGS).await?;
-            Ok(MysqlLink { conn, lost_deadlock: false })
+            let limit = conn.query_first("SELECT @@max_allowed_packet").await.map_err(classify)?;
+            Ok(MysqlLink {
+                conn,
+                packet_limit: limit.ok_or_else(wrong_type)?,
+                lost_deadlock: false,
+            })
         })
         .await
     }
@@ -80,6 +88,7 @@ impl Driver for Mysql {
 
 struct MysqlLink {
     conn: Conn,
+    packet_limit: u64,
     lost_deadlock: bool,
 }
 
@@ -125,6 +134,13 @@ impl Link for MysqlLink {
 
     async fn query(&mut self, sql: &str, params: &[Param<'_>]) -> Result<Vec<Row>> {
         let values: Vec<Value> = params.iter().map(bind).collect();
+        let size = values.iter().map(Value::bin_len).sum::<u64>() + PACKET_OVERHEAD;
+        if size > self.packet_limit {
+            // The server would hang up with no word of why.
+            let limit = self.packet_limit;
+            let message = format!("a record needs {size} bytes, and max_allowed_packet is {limit}");
+            return Err(Error::new(ErrorKind::Other, message));
+        }
         let result = self.conn.exec::<mysql_async::Row, _, _>(sql, values).await;
         self.lost_deadlock = result.as_ref().err().and_then(code) == Some(ER_LOCK_DEADLOCK);
         let cells = |row: mysql_async::Row| {

@@ -65,9 +65,13 @@ impl Sqlite {
             connection.execute_batch("PRAGMA synchronous = OFF")?;
         } else {
             connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;
+            // 16 MB: a batch that outgrows the cache writes its index pages again and again.
+            connection.execute_batch("PRAGMA cache_size = -16000")?;
         }
         // The journal mode is stored in the file, so it is ours to choose only in an empty one.
         if self.usage == Usage::Create && path.metadata()?.len() == 0 {
+            // Capture appends in bulk, where large pages mean fewer writes and rarer checkpoints.
+            connection.execute_batch("PRAGMA page_size = 16384")?;
             switch_to_wal(&connection)?;
         }
         Ok(SqliteLink { connection, path, hold: None })
