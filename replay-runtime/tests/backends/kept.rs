@@ -1,12 +1,14 @@
 //! Stores that users keep.
 
 use std::path::Path;
+use std::process::Stdio;
 use std::sync::Barrier;
+use std::time::Duration;
 
 use replay_runtime::backends::{self, KeptStore};
 use replay_runtime::contract::{ErrorKind, Event, Op, SessionKey};
 
-use crate::{append, appended, block_on, chat, create, server_urls, succeed};
+use crate::{append, appended, block_on, call, chat, create, server_urls, succeed, this_test};
 
 fn url(path: &Path) -> String {
     format!("sqlite:{}", path.display())
@@ -78,6 +80,28 @@ fn many_may_create_one_file_at_once() {
     };
     std::thread::scope(|scope| (0..8).for_each(|thread| drop(scope.spawn(move || join(thread)))));
     assert_eq!(appended(&*open(&url).connection()).len(), 8);
+}
+
+#[test]
+fn a_process_may_be_killed_while_it_creates_the_store() {
+    const VARIABLE: &str = "REPLAY_TEST_DOOMED_STORE";
+    if let Ok(url) = std::env::var(VARIABLE) {
+        return drop(block_on(open(&url).perform(&[create(), append("a"), append("b")])));
+    }
+    let dir = tempfile::tempdir().unwrap();
+    for round in 0..30 {
+        let path = dir.path().join(round.to_string());
+        let mut child =
+            this_test().env(VARIABLE, url(&path)).stdout(Stdio::null()).spawn().unwrap();
+        // Each round lets the child get further past the moment at which the file appears.
+        while !path.exists() && child.try_wait().unwrap().is_none() {}
+        std::thread::sleep(Duration::from_micros(round * round * 10));
+        child.kill().and_then(|()| child.wait()).unwrap();
+
+        let store = open(&url(&path)).connection();
+        let survived = call(&*store, &create()).error().is_some();
+        assert_eq!(appended(&*store), if survived { &["a", "b"][..] } else { &[] });
+    }
 }
 
 #[cfg(unix)]

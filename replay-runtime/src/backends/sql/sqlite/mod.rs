@@ -9,8 +9,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use rusqlite::config::DbConfig;
-use rusqlite::types::{ToSqlOutput, ValueRef};
-use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, params_from_iter};
+use rusqlite::types::ValueRef;
+use rusqlite::{Connection, ErrorCode, OpenFlags, Params, ToSql, params_from_iter};
 
 pub use self::throwaway::Throwaway;
 use super::SqlDatabase;
@@ -56,7 +56,8 @@ impl Sqlite {
             Usage::Existing => path.metadata().map(|_| ())?,
         }
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let connection = Connection::open_with_flags(&path, flags)?;
+        #[allow(unused_mut, reason = "the latest versions of rusqlite need it")]
+        let mut connection = Connection::open_with_flags(&path, flags)?;
         connection.busy_handler(Some(wait_for_lock))?;
         connection.set_prepared_statement_cache_capacity(64);
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_FKEY, true)?;
@@ -155,13 +156,13 @@ impl Link for SqliteLink {
     }
 
     async fn execute(&mut self, sql: &str, params: &[Param<'_>]) -> Result<u64> {
-        Ok(self.connection.prepare_cached(sql)?.execute(params_from_iter(params))? as u64)
+        Ok(self.connection.prepare_cached(sql)?.execute(bind(params))? as u64)
     }
 
     async fn query(&mut self, sql: &str, params: &[Param<'_>]) -> Result<Vec<Row>> {
         let mut statement = self.connection.prepare_cached(sql)?;
         let width = statement.column_count();
-        let rows = statement.query_and_then(params_from_iter(params), |row| {
+        let rows = statement.query_and_then(bind(params), |row| {
             let cells = (0..width).map(|column| match row.get_ref(column)? {
                 ValueRef::Integer(number) => Ok(Cell::Int(number)),
                 ValueRef::Text(bytes) => Ok(Cell::Bytes(bytes.to_vec())),
@@ -193,11 +194,9 @@ impl Link for SqliteLink {
     }
 }
 
-impl ToSql for Param<'_> {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        Ok(match *self {
-            Self::Int(number) => number.into(),
-            Self::Key(text) | Self::Text(text) => text.into(),
-        })
-    }
+fn bind<'a>(params: &'a [Param<'_>]) -> impl Params + 'a {
+    params_from_iter(params.iter().map(|param| match param {
+        Param::Int(number) => number as &dyn ToSql,
+        Param::Key(text) | Param::Text(text) => text,
+    }))
 }
