@@ -4,9 +4,10 @@ use crate::contract::{Memory, MemoryQuery};
 
 /// The contract's search: filters, scores, orders and limits one user's memories.
 ///
-/// `memories` come newest first. A score is the number of words that query and memory share,
+/// A score is the number of words that query and memory share,
 /// over the number in either; a memory's words are those of its text and topics, and an exact
-/// text scores 1. Memories that score 0 are left out. Ties go by text, then newest first.
+/// text scores 1. Memories that score 0 are left out. Ties go by text, then by the
+/// rest of a memory's identity, so that no clock decides them.
 pub fn rank(query: &MemoryQuery, memories: impl IntoIterator<Item = Memory>) -> Vec<Memory> {
     let wanted = words([&query.text]);
     let score = |memory: &Memory| {
@@ -23,7 +24,14 @@ pub fn rank(query: &MemoryQuery, memories: impl IntoIterator<Item = Memory>) -> 
         .map(|memory| (score(&memory), memory))
         .filter(|(score, _)| *score > 0.0)
         .collect();
-    hits.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.text.cmp(&b.1.text)));
+    let rest = |m: &Memory| {
+        serde_json::json!([m.kind, m.event_time, m.participants, m.location, m.metadata])
+            .to_string()
+    };
+    hits.sort_by(|(a_score, a), (b_score, b)| {
+        let by_text = || a.text.cmp(&b.text).then_with(|| rest(a).cmp(&rest(b)));
+        b_score.total_cmp(a_score).then_with(by_text)
+    });
     hits.truncate(query.limit.unwrap_or(usize::MAX));
     hits.into_iter().map(|(score, memory)| Memory { score: Some(score), ..memory }).collect()
 }

@@ -64,7 +64,7 @@ pub(crate) fn runtime() -> &'static Runtime {
 }
 
 /// Drives a store's future on this thread. Unlike tokio's own, it lets the store block.
-pub(crate) fn block_on<T>(future: impl Future<Output = T>) -> T {
+pub fn block_on<T>(future: impl Future<Output = T>) -> T {
     let _context = runtime().enter();
     pollster::block_on(future)
 }
@@ -176,7 +176,9 @@ pub struct Backend {
     pub provider: Arc<dyn Provider>,
     /// The `host:port` of its server. The `disconnect` mode applies if it has one.
     pub server: Option<String>,
-    /// The program that serves it, if it is an adapter.
+    /// Whether the `crash` mode applies if it is durable. Each kill starts its process again.
+    pub crashes: bool,
+    /// The program that serves it over the wire protocol.
     pub(crate) command: Option<Launch>,
     /// It takes on whatever dialect a case requires, as only the reference can.
     pub(crate) adopts_dialect: bool,
@@ -198,6 +200,7 @@ impl Backend {
             profile,
             provider: Arc::new(provider),
             server: None,
+            crashes: true,
             command: None,
             adopts_dialect: false,
             remote: false,

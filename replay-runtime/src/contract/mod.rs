@@ -16,8 +16,8 @@ mod store;
 pub(crate) mod text;
 pub(crate) mod time;
 
-pub use backend::{Backend, Connection, LocalFuture, Provider, Setup};
-pub(crate) use backend::{Launch, block_on, runtime};
+pub use backend::{Backend, Connection, LocalFuture, Provider, Setup, block_on};
+pub(crate) use backend::{Launch, runtime};
 pub use builder::BackendBuilder;
 pub use dialect::Dialect;
 pub use error::{Error, ErrorKind, Result};
@@ -26,6 +26,7 @@ pub use op::{
     MemoryPatch, MemoryQuery, Op, Page, Scope, SessionKey, Subject, SummaryRequest, UserKey, Window,
 };
 pub use outcome::Outcome;
+pub(crate) use outcome::check_path;
 pub use path::Path;
 pub use profile::{Capability, Profile};
 pub use records::{

@@ -1,5 +1,6 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::node::is_default;
 use super::profile::Capability;
@@ -73,6 +74,15 @@ impl Scope {
     /// A user's state.
     pub fn user(app: impl Into<String>, user: impl Into<String>) -> Self {
         Self { app: app.into(), user: Some(user.into()) }
+    }
+
+    /// The scope that a session's `app:k` or `user:k` stands for, and the key `k` there.
+    pub(crate) fn of_key<'a>(session: &SessionKey, key: &'a str) -> Option<(Self, &'a str)> {
+        match key.split_once(':')? {
+            ("app", name) => Some((Self::app(&session.app), name)),
+            ("user", name) => Some((Self::user(&session.app, &session.user), name)),
+            _ => None,
+        }
     }
 }
 
@@ -394,6 +404,22 @@ impl Op {
         }
     }
 
+    /// The state keys that it sets, and with no value those that it deletes.
+    pub(crate) fn state_changes(&self) -> impl Iterator<Item = (&String, Option<&Value>)> {
+        let (set, deleted) = match self {
+            Self::CreateSession { state: values, .. }
+            | Self::SetState { values, .. }
+            | Self::SetSharedState { values, .. } => (Some(values), None),
+            Self::AppendEvent { event, .. } => (Some(&event.state_delta), None),
+            Self::DeleteState { keys, .. } | Self::DeleteSharedState { keys, .. } => {
+                (None, Some(keys))
+            }
+            _ => (None, None),
+        };
+        let set = set.into_iter().flatten().map(|(key, value)| (key, Some(value)));
+        set.chain(deleted.into_iter().flatten().map(|key| (key, None)))
+    }
+
     /// The ids and keys that it names, none of which may be empty.
     pub(crate) fn ids(&self) -> Vec<&str> {
         let mut ids: Vec<&String> = match self.address() {
@@ -401,17 +427,9 @@ impl Op {
             Address::Owner(owner) => vec![&owner.app, &owner.user],
             Address::Shared(scope) => std::iter::once(&scope.app).chain(&scope.user).collect(),
         };
+        ids.extend(self.state_changes().map(|(key, _)| key));
         match self {
-            Self::CreateSession { state: values, .. }
-            | Self::SetState { values, .. }
-            | Self::SetSharedState { values, .. } => ids.extend(values.keys()),
-            Self::DeleteState { keys, .. } | Self::DeleteSharedState { keys, .. } => {
-                ids.extend(keys);
-            }
-            Self::AppendEvent { event, .. } => {
-                ids.push(&event.id);
-                ids.extend(event.state_delta.keys());
-            }
+            Self::AppendEvent { event, .. } => ids.push(&event.id),
             Self::AppendTrack { event, .. } => ids.extend([&event.id, &event.track]),
             Self::ReadTrack { track, .. } => ids.push(track),
             Self::UpdateMemory { id, .. } | Self::DeleteMemory { id, .. } => ids.push(id),

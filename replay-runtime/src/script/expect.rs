@@ -53,6 +53,7 @@ impl Source {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[doc(hidden)]
 pub enum Test {
     Eq(Value),
     Ne(Value),

@@ -13,7 +13,7 @@ pub struct Memories {
 }
 
 /// Whether adding `b` after `a` keeps one memory. Topics are no part of a memory's identity.
-pub fn same_memory(a: &Memory, b: &Memory) -> bool {
+fn same_memory(a: &Memory, b: &Memory) -> bool {
     (&a.text, a.kind, a.event_time, &a.participants, &a.location, &a.metadata)
         == (&b.text, b.kind, b.event_time, &b.participants, &b.location, &b.metadata)
 }
@@ -70,10 +70,6 @@ impl Memories {
 
     pub fn clear(&mut self) {
         *self = Self { writes: self.writes, ..Self::default() };
-    }
-
-    pub fn contains(&self, id: &str) -> bool {
-        self.age_of.contains_key(id)
     }
 
     /// Newest first.

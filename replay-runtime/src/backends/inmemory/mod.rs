@@ -10,7 +10,6 @@ use std::sync::{Arc, Mutex};
 use std::task::Poll;
 use std::time::Duration;
 
-pub(crate) use memories::same_memory;
 pub(crate) use model::Model;
 pub(crate) use session::filter_matches;
 

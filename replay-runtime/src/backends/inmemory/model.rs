@@ -80,10 +80,6 @@ impl Model {
         self.sessions.get(key).is_some_and(|session| session.ids.contains(id))
     }
 
-    pub fn has_memory(&self, owner: &UserKey, id: &str) -> bool {
-        self.memories.get(owner).is_some_and(|memories| memories.contains(id))
-    }
-
     fn write(&mut self, op: &Op) -> Result<Outcome> {
         let (now, tick) = (self.now, self.tick);
         match op {

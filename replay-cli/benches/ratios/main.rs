@@ -1,0 +1,27 @@
+//! Ratios measured within one run: `cargo bench -p replay-cli [-- FILTER]`.
+
+mod evidence;
+mod measure;
+mod mutants;
+mod protocol;
+mod servers;
+mod transcripts;
+
+/// Each prints its own lines.
+const BENCHMARKS: &[(&str, fn())] = &[
+    ("protocol", protocol::run),
+    ("transcripts", transcripts::run),
+    ("servers", servers::run),
+    ("evidence", evidence::run),
+    ("mutants", mutants::run),
+];
+
+fn main() {
+    let filters: Vec<String> =
+        std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    for (name, run) in BENCHMARKS {
+        if filters.is_empty() || filters.iter().any(|filter| name.contains(filter)) {
+            run();
+        }
+    }
+}

@@ -1,0 +1,26 @@
+//! Runs one case on one backend in one mode, and gives a verdict.
+
+mod book;
+mod constraints;
+mod entry;
+mod expectations;
+mod host;
+mod judge;
+mod link;
+mod oracle;
+mod order;
+mod parallel;
+mod peers;
+mod prepare;
+mod recovery;
+mod run;
+mod touched;
+mod verdict;
+mod watch;
+
+pub use entry::Entry;
+pub(crate) use entry::{DEFAULT_SEED, DEFAULT_TIMEOUT, SharedCase};
+pub use host::{Host, HostConnection, HostSession, Reply};
+pub(crate) use link::milliseconds;
+pub use verdict::{Diff, Moment, Verdict};
+pub(crate) use watch::catch;
