@@ -14,6 +14,7 @@ fn main() -> ExitCode {
         .backend(backends::redis())
         .backend(backends::mysql())
         .mutants()
+        .explore(50)
         .rerun_with(move |_| format!("cargo test{features} --"))
         .run()
 }

@@ -2,6 +2,7 @@
 
 mod capture;
 mod config;
+mod explore;
 mod files;
 mod stores;
 
@@ -25,6 +26,9 @@ enum Command {
         #[command(flatten)]
         flags: Box<Flags>,
     },
+    /// Look for differences with generated scripts
+    #[command(help_template = "{about}\n\n{usage-heading} {usage}\n\n{all-args}")]
+    Explore(explore::Explore),
     /// Serve a built-in store over the wire protocol
     Serve {
         /// inmemory, sqlite, postgres, redis, mysql, or a URL
@@ -57,10 +61,11 @@ fn main() -> ExitCode {
 
 fn execute(command: Command) -> Result<ExitCode, Refusal> {
     match command {
-        Command::Run { stores, flags } => Ok(match stores.runner() {
+        Command::Run { stores, flags } => Ok(match stores.runner("replay run".to_owned()) {
             Ok(runner) => runner.run_as_command(*flags),
             Err(cause) => flags.refuse(&cause),
         }),
+        Command::Explore(explore) => Ok(explore.run()),
         Command::Serve { backend } => {
             let backend = backends::from_url(&backend)?;
             let served = protocol::serve(&backend);

@@ -29,7 +29,8 @@ pub struct Stores {
 }
 
 impl Stores {
-    pub fn runner(&self) -> Result<Runner, String> {
+    /// `command` is how a rerun begins.
+    pub fn runner(&self, command: String) -> Result<Runner, String> {
         let default = Path::new(DEFAULT_CONFIG);
         let config = self.config.as_deref().or(default.exists().then_some(default));
         let config = config.map(Config::read).transpose()?.unwrap_or_default();
@@ -88,7 +89,7 @@ impl Stores {
         Ok(runner.rerun_with(move |names| {
             let stores = names.iter().filter_map(|name| naming.get(*name)).flatten();
             let words = common.iter().chain(stores).map(String::as_str);
-            format!("replay run {}", shlex::try_join(words).unwrap_or_default())
+            format!("{command} {}", shlex::try_join(words).unwrap_or_default())
         }))
     }
 }

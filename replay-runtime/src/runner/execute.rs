@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use libtest_mimic::{Completion, Failed, Trial};
@@ -24,6 +24,8 @@ use crate::evidence::{
 use crate::process::lock;
 
 const DIFFS_PRINTED: usize = 3;
+/// How often a long job says how far it is, where there is no progress bar.
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(10);
 const MOMENTS_KEPT: usize = 400;
 
 /// What the trials of a run share.
@@ -146,7 +148,17 @@ impl Shared {
             return Ok(Completion::ignored_with("interrupted"));
         }
         self.bar.set_message(job.name.clone());
-        let mut done = job.run();
+        let last_said = Mutex::new(Instant::now());
+        let mut done = job.run(|scripts| {
+            let progress = format!("{}: {scripts} scripts", job.name);
+            let mut last_said = lock(&last_said);
+            if self.bar.is_hidden() && last_said.elapsed() >= PROGRESS_INTERVAL {
+                *last_said = Instant::now();
+                eprintln!("{progress}");
+            }
+            self.bar.set_message(progress);
+            !self.interrupts.has_come()
+        });
         let causes: Vec<&str> = done.verdict.failures().map(|diff| diff.cause.as_str()).collect();
         for cause in self.known.finish(&job.name, Some(&causes)) {
             done.verdict.diffs.push(job.stale_known_failure(cause));
@@ -225,11 +237,11 @@ impl Shared {
         let Results { entries, latencies } = std::mem::take(&mut *lock(&self.results));
         let mut report = Report::empty(&flags.reference, flags.seed);
         let mut failures = Vec::new();
-        for (index, (record, _)) in &entries {
+        for (index, (record, done)) in &entries {
             let mut causes = HashSet::new();
             let firsts =
                 self.news(&record.name, &record.diffs).filter(|diff| causes.insert(&diff.cause));
-            failures.extend(firsts.map(|diff| Failure { job: &self.jobs[*index], diff }));
+            failures.extend(firsts.map(|diff| Failure { job: &self.jobs[*index], done, diff }));
         }
         report.findings = findings::group(failures, &|| self.interrupts.has_come());
         let hunts =

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::job::{Job, Work};
+use super::job::{Done, Job, Work};
 use crate::engine::Diff;
 use crate::evidence::Finding;
 use crate::explore::{Reproducer, shrink};
@@ -14,6 +14,7 @@ const MAX_PRINTED_BYTES: usize = 4000;
 /// One entry's first difference with some cause.
 pub struct Failure<'a> {
     pub job: &'a Job,
+    pub done: &'a Done,
     pub diff: &'a Diff,
 }
 
@@ -33,10 +34,13 @@ fn finding(mut failures: Vec<Failure>, is_stopped: &dyn Fn() -> bool) -> Finding
     failures.sort_by_cached_key(|failure| {
         (failure.job.mode != Mode::Clean, size(failure.job), failure.job.mode)
     });
-    let Failure { job, diff } = failures[0];
+    let Failure { job, done, diff } = failures[0];
     let reproducer = match &job.work {
         Work::Case(entry) => shrink(entry, job.mode, diff, is_stopped),
-        _ => None,
+        _ => {
+            let discovery = done.discoveries.iter().find(|found| found.diff.cause == diff.cause);
+            discovery.and_then(|found| found.reproducer_unless(is_stopped))
+        }
     };
     Finding {
         cause: diff.cause.clone(),

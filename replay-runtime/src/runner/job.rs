@@ -5,6 +5,7 @@ use std::time::Instant;
 use super::hunt::Hunt;
 use crate::compare::DiffKind;
 use crate::engine::{Diff, Entry, Verdict};
+use crate::explore::{Discovery, Explorer};
 use crate::faults::Mode;
 
 pub struct Job {
@@ -20,6 +21,7 @@ pub struct Job {
 pub enum Work {
     Case(Box<Entry>),
     Mutant(Hunt),
+    Explore(Box<Explorer>),
     /// It cannot run, for this reason.
     Skip(String),
     /// No filter could select it, so its case was not built.
@@ -32,6 +34,7 @@ pub struct Done {
     pub verdict: Verdict,
     /// The case that caught a mutant.
     pub killed_by: Option<String>,
+    pub discoveries: Vec<Discovery>,
 }
 
 impl Job {
@@ -62,7 +65,8 @@ impl Job {
         }
     }
 
-    pub fn run(&self) -> Done {
+    /// A long job tells `goes_on` how many scripts it has run, and stops if it is told to.
+    pub fn run(&self, goes_on: impl Fn(usize) -> bool + Sync) -> Done {
         let (started, mut done) = (Instant::now(), Done::default());
         match &self.work {
             Work::Case(entry) => done.verdict = entry.run(),
@@ -70,6 +74,14 @@ impl Job {
                 Ok(killer) => done.killed_by = Some(killer),
                 Err(survival) => done.verdict.diffs.push(self.failure(&self.case, survival)),
             },
+            Work::Explore(explorer) => {
+                let exploration = explorer.run_while(|scripts, _| goes_on(scripts));
+                done.verdict.notes.push(format!("{} scripts ran", exploration.scripts));
+                done.verdict
+                    .diffs
+                    .extend(exploration.discoveries.iter().map(|found| found.diff.clone()));
+                done.discoveries = exploration.discoveries;
+            }
             Work::Skip(reason) => done.verdict.skipped = Some(reason.clone()),
             Work::Unbuilt => unreachable!("a job that is selected is built"),
         }

@@ -1,6 +1,7 @@
 //! Cases times backends times modes, as a sorted list of jobs.
 
 use std::sync::Arc;
+use std::thread::available_parallelism;
 
 use super::Runner;
 use super::flags::Flags;
@@ -9,6 +10,7 @@ use super::job::{Job, Work};
 use super::known::{Candidate, KnownFailures};
 use crate::contract::Backend;
 use crate::engine::{Entry, SharedCase, catch};
+use crate::explore::Explorer;
 use crate::faults::{Mode, Plan};
 use crate::mutants::Mutant;
 use crate::script::dsl::Registered;
@@ -28,13 +30,28 @@ type Listed = (String, Option<Arc<SharedCase>>);
 pub fn plan(runner: &Runner, flags: &Flags) -> Result<Matrix, String> {
     check_backends(&runner.backends)?;
     let reference = reference(&runner.backends, &flags.reference)?;
-    let cases = cases(runner, flags)?;
+    let cases = if runner.only_explores { Vec::new() } else { cases(runner, flags)? };
 
     let mut jobs = Vec::new();
     for (position, backend) in runner.backends.iter().enumerate() {
         if let Some(reason) = &backend.unavailable {
             jobs.push(job(&backend.name, "unavailable", None, Work::Skip(reason.clone())));
             continue;
+        }
+        if let Some(scripts) = runner.scripts.filter(|_| flags.cases.is_empty()) {
+            let cores = || {
+                flags.libtest().test_threads.or_else(|| Some(available_parallelism().ok()?.get()))
+            };
+            let threads =
+                cores().filter(|_| runner.only_explores).unwrap_or(1) / runner.backends.len();
+            let explorer =
+                Explorer::new(backend).seed(flags.seed).scripts(scripts).timeout(flags.timeout());
+            jobs.push(job(
+                &backend.name,
+                "explore",
+                None,
+                Work::Explore(Box::new(explorer.threads(threads))),
+            ));
         }
         let reference = reference.filter(|reference| reference.name != backend.name);
         let is_peer = |other: &&Backend| {
@@ -78,13 +95,13 @@ pub fn plan(runner: &Runner, flags: &Flags) -> Result<Matrix, String> {
     jobs.iter_mut().for_each(|job| job.is_selected = flags.selects(&job.name));
     jobs.sort_by(|a, b| a.name.cmp(&b.name));
 
-    // A run of other cases says nothing about failures that are known from the compiled ones.
+    // A run of other cases or of scripts alone says nothing about failures that are known from the compiled ones.
     let runnable = jobs.iter().filter(|job| !matches!(job.work, Work::Skip(_)));
     let candidates: Vec<Candidate> = runnable
         .map(|job| Candidate {
             name: &job.name,
             backend: &job.backend,
-            is_selected: job.is_selected && flags.cases.is_empty(),
+            is_selected: job.is_selected && flags.cases.is_empty() && !runner.only_explores,
         })
         .collect();
     let known = KnownFailures::new(&runner.known_failures, &candidates)?;

@@ -44,6 +44,7 @@ pub struct Runner {
     known_failures: Vec<KnownFailure>,
     hunts_mutants: bool,
     scripts: Option<usize>,
+    only_explores: bool,
     rerun: Option<RerunCommand>,
     is_command_line: bool,
 }
@@ -100,6 +101,12 @@ impl Runner {
     pub fn explore(mut self, scripts: usize) -> Self {
         self.scripts = Some(scripts);
         self
+    }
+
+    /// Runs so many generated scripts on each backend, on all cores, and no case.
+    pub fn explore_only(mut self, scripts: usize) -> Self {
+        self.only_explores = true;
+        self.explore(scripts)
     }
 
     /// Sets how rerun commands begin, given the backends needed. The default is `cargo test … --`.
