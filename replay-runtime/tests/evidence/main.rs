@@ -1,0 +1,3 @@
+//! The flight log and the reports.
+
+mod schemas;
