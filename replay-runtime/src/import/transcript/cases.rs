@@ -120,7 +120,7 @@ impl Importer {
 
     fn read_opencode(&mut self, path: &Path) -> Result<(), String> {
         let (shelf, first) = (opencode::open(path)?, self.conversations.len());
-        for reading in opencode::read(&*shelf, shelf.list()?, iter::empty())? {
+        for reading in opencode::read(&*shelf, shelf.list()?, Vec::new())? {
             let reading = reading?;
             let location = Location { file: shelf.place(&reading.item).into(), line: 1 };
             for (bytes, cause) in reading.gaps {

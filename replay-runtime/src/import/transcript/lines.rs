@@ -14,7 +14,7 @@ use super::{Format, claude};
 const MAX_CHUNK: usize = 256 << 20;
 
 /// How many lines may come before the first that shows a file's format.
-const SURVEYED_LINES: usize = 200;
+pub const SURVEYED_LINES: usize = 200;
 
 const BUFFER: usize = 64 << 10;
 const ZSTANDARD: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
@@ -134,6 +134,8 @@ pub struct Survey {
     pub conversation: Option<String>,
     /// What is wrong with its first damaged piece.
     damage: Option<String>,
+    /// How many lines it looked at, blank ones aside.
+    lines: usize,
 }
 
 pub fn survey(input: &mut dyn BufRead, format: Option<Format>) -> io::Result<Survey> {
@@ -180,6 +182,11 @@ fn opens_document(line: &[u8], following: &[u8]) -> bool {
 }
 
 impl Survey {
+    /// Whether more bytes may yet show its format.
+    pub fn is_unfinished(&self) -> bool {
+        self.lines == 0 || self.lines == 1 && self.damage.as_deref() == Some(CUT)
+    }
+
     /// Why a file whose format was not found cannot be read.
     pub fn refusal(&self) -> String {
         let damage = self.damage.as_ref().map(|cause| format!(" ({cause})")).unwrap_or_default();
@@ -188,6 +195,7 @@ impl Survey {
 
     fn note(&mut self, pieces: Vec<(u32, Piece)>) {
         let (mut after_damage, mut in_list) = (false, false);
+        self.lines += usize::from(!pieces.is_empty());
         for (index, (_, piece)) in pieces.into_iter().enumerate() {
             match piece.content {
                 // One of Replay's own cases may quote a conversation.

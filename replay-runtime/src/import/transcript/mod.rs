@@ -62,7 +62,7 @@ impl fmt::Display for Gap {
 /// event is an error.
 pub fn load(path: &Path, format: Option<Format>) -> Result<Import, String> {
     let mut importer = Importer::new(format);
-    for source in sources::find(path)? {
+    for source in sources::find(path, &[])? {
         importer.read(&source, source.path() == path)?;
     }
     let import = importer.finish();

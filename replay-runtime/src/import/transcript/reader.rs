@@ -75,10 +75,7 @@ impl Reader {
             }
             _ => return None,
         };
-        let beside = self.opening.take().map(|(line, beside)| {
-            self.open_list(line);
-            beside
-        });
+        let beside = self.open_list();
         let mut entry = match self.format {
             Format::ClaudeCode => claude::read(self, record),
             Format::Codex => codex::read(self, record),
@@ -92,7 +89,23 @@ impl Reader {
         Some(entry)
     }
 
-    fn open_list(&mut self, line: u32) {
+    /// Notes the place of a piece and none of its content, so that those after it keep their names.
+    pub fn pass_over(&mut self, content: &Content, line: u32) {
+        match content {
+            Content::Conversation(_) => {
+                drop(self.read(Content::Conversation(JsonMap::new()), line))
+            }
+            Content::Record(_) => {
+                self.open_list();
+                self.messages += 1;
+            }
+            Content::Damage(_) | Content::Replaced => {}
+        }
+    }
+
+    /// Starts a conversation if a list has just begun, and gives the fields beside that list.
+    fn open_list(&mut self) -> Option<JsonMap> {
+        let (line, beside) = self.opening.take()?;
         let count = if self.lists.0 == line { self.lists.1 + 1 } else { 1 };
         self.conversation = match count {
             1 => format!("{}-{line}", self.name),
@@ -100,6 +113,7 @@ impl Reader {
         };
         (self.lists, self.messages, self.time) = ((line, count), 0, EPOCH);
         self.calls.clear();
+        Some(beside)
     }
 
     /// Gives each result the name of the nearest call before it, and that call as its parent.

@@ -34,14 +34,19 @@ impl Source {
 }
 
 /// The sources at or under `root`, in the order of their names. Links to folders are not followed.
-pub fn find(root: &Path) -> Result<Vec<Source>, String> {
+///
+/// Nothing in `except` is opened.
+pub fn find(root: &Path, except: &[PathBuf]) -> Result<Vec<Source>, String> {
     let metadata = fs::metadata(root).map_err(|cause| about(root, cause))?;
     if !metadata.is_dir() {
         let source = Source::at(root).ok_or_else(|| about(root, "it is not a file or a folder"))?;
         return Ok(vec![source]);
     }
     let mut sources = Vec::new();
-    let mut walk = WalkDir::new(root).sort_by_file_name().into_iter();
+    let mut walk = WalkDir::new(root)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(|found| !except.iter().any(|path| path == found.path()));
     while let Some(found) = walk.next() {
         let found = match found {
             Ok(found) => found,

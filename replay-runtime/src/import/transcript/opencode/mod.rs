@@ -103,7 +103,7 @@ pub struct Header {
     agent: String,
     created: Timestamp,
     is_summary: bool,
-    is_over: bool,
+    pub is_over: bool,
 }
 
 /// How far a part has come.
@@ -127,6 +127,8 @@ pub struct Reading {
     /// Set for a message.
     pub header: Option<Header>,
     pub progress: Progress,
+    /// It is a part whose message has not been read.
+    pub is_orphan: bool,
 }
 
 /// Reads `items` by session: its record, then each message by time and id, with its parts.
@@ -135,9 +137,10 @@ pub struct Reading {
 pub fn read<'a>(
     shelf: &'a dyn Shelf,
     items: Vec<Item>,
-    known: impl Iterator<Item = Header>,
+    known: Vec<Header>,
 ) -> Result<impl Iterator<Item = Result<Reading, String>> + 'a, String> {
-    let mut headers: HashMap<_, _> = known.map(|header| (header.id.clone(), header)).collect();
+    let mut headers: HashMap<_, _> =
+        known.into_iter().map(|header| (header.id.clone(), header)).collect();
     let (parts, others): (Vec<_>, _) = items.into_iter().partition(|item| item.kind == Kind::Part);
     let mut ordered = BTreeMap::new();
     for item in others {
@@ -214,7 +217,8 @@ fn read_item(
     };
     let session = named.into_iter().find(|name| !name.is_empty()).unwrap_or_else(|| item.key());
     let (entries, header, progress) = (Vec::new(), None, Progress::Whole);
-    let mut reading = Reading { item, session, entries, gaps, header, progress };
+    let is_orphan = item.kind == Kind::Part && message.is_none_or(|header| header.id.is_empty());
+    let mut reading = Reading { item, session, entries, gaps, header, progress, is_orphan };
     if let Some(record) = record {
         records::read(record, message, &mut reading);
     }
