@@ -96,16 +96,19 @@ enum Stop {
 }
 
 impl Capture {
+    /// Prepares to capture into the built-in store at `url`. A mistyped source creates no store.
+    pub fn into_url(source: &Path, url: &str, options: Options) -> Result<Self, String> {
+        options.home.locate(source)?;
+        Self::new(source, Destination::open(url)?, options)
+    }
+
     /// Prepares to capture the file or folder at `source`.
     pub fn new(source: &Path, destination: Destination, options: Options) -> Result<Self, String> {
         let Options { home, format, clock } = options;
-        let root = home::resolve(source)?;
+        let root = home.locate(source)?;
         let identity = digest(&[key(&root).as_bytes(), &destination.identity.to_le_bytes()]);
         let folder = home.captures().join(format!("{identity:016x}"));
-        // What failed in an earlier run is still to be written, even if its source is gone.
-        if !folder.join(state::FILE).exists() {
-            root.metadata().map_err(|cause| about(source, cause))?;
-        }
+
         if destination.files.contains(&root) {
             return Err(about(source, "the source and the store are the same file"));
         }

@@ -207,28 +207,23 @@ impl Home {
     ///
     /// It gives the paths that are paused by this call or were already.
     pub fn pause(&self, source: Option<&Path>) -> Result<Vec<String>, String> {
-        let known: BTreeSet<String> =
-            self.states()?.into_iter().map(|state| state.source).collect();
-        let roots = match source.map(home::resolve).transpose()? {
-            Some(root) if !root.exists() && !known.contains(&key(&root)) => {
-                return Err(about(&root, "there is no such file or folder"));
-            }
+        let roots: BTreeSet<_> = match source.map(|source| self.locate(source)).transpose()? {
             // An OpenCode tree is one source.
             Some(root) => {
-                vec![key(root.ancestors().find(|it| opencode::is_tree(it)).unwrap_or(&root))]
+                [key(root.ancestors().find(|it| opencode::is_tree(it)).unwrap_or(&root))].into()
             }
-            None if known.is_empty() => {
-                return Err("nothing has been captured; name a path".to_owned());
-            }
-            None => known.into_iter().collect(),
+            None => self.states()?.into_iter().map(|state| state.source).collect(),
         };
+        if roots.is_empty() {
+            return Err("nothing has been captured; name a path".to_owned());
+        }
         self.change_pauses(|pauses| {
             for root in &roots {
                 if !pauses.open.iter().any(|edges| edges.root == *root) {
                     pauses.open.push(Edges::measure(Path::new(root), self)?);
                 }
             }
-            Ok(roots)
+            Ok(roots.into_iter().collect())
         })
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -96,6 +97,15 @@ impl State {
 }
 
 impl Home {
+    /// A source's one name. It may be missing if it was captured before, and writes may be left.
+    pub(super) fn locate(&self, source: &Path) -> Result<PathBuf, String> {
+        let root = home::resolve(source)?;
+        if root.exists() || self.states()?.iter().any(|state| state.source == home::key(&root)) {
+            return Ok(root);
+        }
+        Err(about(source, "there is no such file or folder"))
+    }
+
     pub(super) fn states(&self) -> Result<Vec<State>, String> {
         let captures = self.captures();
         let folders: Vec<_> = match fs::read_dir(&captures).and_then(Iterator::collect) {
