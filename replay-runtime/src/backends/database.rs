@@ -20,7 +20,7 @@ pub trait Database: Send + Sync {
     fn areas(&self) -> LocalFuture<'_, Result<Vec<String>>>;
 
     /// Marks an area as in use, until the hold is dropped or its process dies.
-    fn hold<'a>(&'a self, area: &'a str) -> LocalFuture<'a, Result<Hold>>;
+    fn hold<'a>(&'a self, area: &'a str) -> LocalFuture<'a, Result<Box<dyn Hold>>>;
 
     fn is_held<'a>(&'a self, area: &'a str) -> LocalFuture<'a, Result<bool>>;
 
@@ -40,7 +40,10 @@ pub trait Database: Send + Sync {
     fn erase<'a>(&'a self, space: &'a Space) -> LocalFuture<'a, Result<()>>;
 }
 
-pub type Hold = Box<dyn Send>;
+pub trait Hold: Send {
+    /// Lets go at once. Of a hold that is only dropped, a server learns a moment later.
+    fn release<'a>(&'a mut self, area: &'a str) -> LocalFuture<'a, Result<()>>;
+}
 
 /// Where one store's data lies, and how it ages.
 pub struct Space {

@@ -12,12 +12,14 @@ use crate::contract::{
     Connection, Error, ErrorKind, LocalFuture, Provider, Result, Setup, block_on,
 };
 
+const CLEANUP_TIMEOUT: Duration = Duration::from_secs(30);
+
 /// Keeps each entry in a namespace of its run's area.
 pub struct Runs {
     location: Location,
     database: Result<Arc<dyn Database>>,
     /// A failure is kept too, so that a server that does not answer is waited for only once.
-    joined: Mutex<BTreeMap<String, Result<Hold>>>,
+    joined: Mutex<BTreeMap<String, Result<Box<dyn Hold>>>>,
 }
 
 impl Runs {
@@ -44,16 +46,26 @@ impl Runs {
         Ok(Handle { database, space: Space::of_entry(area, setup) })
     }
 
-    /// A server takes a moment to see that our hold is gone. A hold that stays belongs to another
-    /// process of the same run, which will leave in its turn.
-    async fn leave(&self, area: &str) -> Result<()> {
-        for pause in (0..9).map(|doublings| Duration::from_millis(1 << doublings)) {
+    /// Removes the area, unless another process of the run holds it. That one will in its turn.
+    async fn leave(&self, area: &str, mut hold: Box<dyn Hold>) -> Result<()> {
+        // This fails if the link was cut, which has released the hold too.
+        let _ = hold.release(area).await;
+        // A server takes a moment to see that a process was killed.
+        for pause in [1, 4, 16, 0].map(Duration::from_millis) {
             if self.database.clone()?.destroy(area).await? {
                 break;
             }
             tokio::time::sleep(pause).await;
         }
         Ok(())
+    }
+}
+
+impl Drop for Runs {
+    fn drop(&mut self) {
+        if !self.joined.get_mut().is_empty() {
+            self.shutdown();
+        }
     }
 }
 
@@ -79,9 +91,9 @@ impl Provider for Runs {
         block_on(async {
             let mut joined = self.joined.lock().await;
             for (area, hold) in std::mem::take(&mut *joined) {
-                if hold.map(drop).is_ok()
-                    && let Err(Error { message, .. }) = self.leave(&area).await
-                {
+                let Ok(hold) = hold else { continue };
+                let left = tokio::time::timeout(CLEANUP_TIMEOUT, self.leave(&area, hold)).await;
+                if let Err(Error { message, .. }) = left.map_err(Error::from).flatten() {
                     let location = &self.location;
                     eprintln!("{area} is left in {location} for `replay clean`: {message}");
                 }

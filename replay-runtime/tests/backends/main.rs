@@ -11,19 +11,12 @@ mod operations;
 mod owner;
 
 use std::process::Command;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use replay_runtime::backends;
 use replay_runtime::contract::{
-    Backend, Connection, Event, JsonMap, Op, Outcome, SessionKey, Setup,
+    Backend, Connection, Event, JsonMap, Op, Outcome, SessionKey, Setup, block_on,
 };
-
-fn block_on<T>(future: impl Future<Output = T>) -> T {
-    static RUNTIME: LazyLock<tokio::runtime::Runtime> =
-        LazyLock::new(|| tokio::runtime::Runtime::new().unwrap());
-    let _context = RUNTIME.enter();
-    pollster::block_on(future)
-}
 
 /// The URLs of the servers that this build can reach.
 fn server_urls() -> Vec<String> {
@@ -68,12 +61,6 @@ impl Run {
 
     fn connect(&self, setup: &Setup) -> Arc<dyn Connection> {
         block_on(self.backend.provider.connect(setup)).unwrap()
-    }
-}
-
-impl Drop for Run {
-    fn drop(&mut self) {
-        self.backend.provider.shutdown();
     }
 }
 

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::sync::{Arc, LazyLock};
 
-use redis::aio::MultiplexedConnection;
+use redis::aio::{MultiplexedConnection, PubSub};
 use redis::io::AsyncDNSResolver;
 use redis::{
     AsyncConnectionConfig, Client, ConnectionAddr, FromRedisValue, IntoConnectionInfo, RedisError,
@@ -106,6 +106,17 @@ impl Redis {
     }
 }
 
+struct Subscription {
+    link: PubSub,
+    channel: String,
+}
+
+impl Hold for Subscription {
+    fn release<'a>(&'a mut self, _area: &'a str) -> LocalFuture<'a, Result<()>> {
+        Box::pin(async { self.link.unsubscribe(&self.channel).await.map_err(classify) })
+    }
+}
+
 impl Database for Redis {
     fn prepare<'a>(&'a self, area: &'a str) -> LocalFuture<'a, Result<()>> {
         Box::pin(async {
@@ -132,11 +143,12 @@ impl Database for Redis {
         }))
     }
 
-    fn hold<'a>(&'a self, area: &'a str) -> LocalFuture<'a, Result<Hold>> {
+    fn hold<'a>(&'a self, area: &'a str) -> LocalFuture<'a, Result<Box<dyn Hold>>> {
         Box::pin(dial_in_time(async {
             let mut link = self.client.get_async_pubsub().await.map_err(classify)?;
-            link.subscribe(self.channel(area)).await.map_err(classify)?;
-            Ok(Box::new(link) as Hold)
+            let channel = self.channel(area);
+            link.subscribe(&channel).await.map_err(classify)?;
+            Ok(Box::new(Subscription { link, channel }) as _)
         }))
     }
 

@@ -26,6 +26,8 @@ pub trait Link: Send + 'static {
     /// Marks `area` as in use for as long as this link lives. Many links may do so at once.
     async fn hold(&mut self, area: &str) -> Result<()>;
 
+    async fn release(&mut self, area: &str) -> Result<()>;
+
     async fn is_held(&mut self, area: &str) -> Result<bool>;
 
     /// Clears away what [`Link::hold`] left of an area that is gone.

@@ -111,6 +111,14 @@ impl<D: Driver> SqlDatabase<D> {
     }
 }
 
+struct Holding<L>(L);
+
+impl<L: Link> Hold for Holding<L> {
+    fn release<'a>(&'a mut self, area: &'a str) -> LocalFuture<'a, Result<()>> {
+        Box::pin(self.0.release(area))
+    }
+}
+
 impl<D: Driver> Database for SqlDatabase<D> {
     fn prepare<'a>(&'a self, area: &'a str) -> LocalFuture<'a, Result<()>> {
         Box::pin(async move {
@@ -128,11 +136,11 @@ impl<D: Driver> Database for SqlDatabase<D> {
         Box::pin(self.with_link(Self::areas_of))
     }
 
-    fn hold<'a>(&'a self, area: &'a str) -> LocalFuture<'a, Result<Hold>> {
+    fn hold<'a>(&'a self, area: &'a str) -> LocalFuture<'a, Result<Box<dyn Hold>>> {
         Box::pin(async move {
             let mut link = self.driver.dial().await?;
             link.hold(area).await?;
-            Ok(Box::new(link) as Hold)
+            Ok(Box::new(Holding(link)) as _)
         })
     }
 

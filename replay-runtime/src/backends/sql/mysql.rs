@@ -111,6 +111,10 @@ fn hold_slots(area: &str) -> impl Iterator<Item = String> {
     (0..HOLD_SLOTS).map(move |slot| lock_name(&format!("hold {slot}"), area))
 }
 
+fn on_hold_slots(function: &str, area: &str) -> String {
+    Vec::from_iter(hold_slots(area).map(|slot| format!("{function}({slot})"))).join(", ")
+}
+
 impl Link for MysqlLink {
     /// Readers take the lock too, so they wait for a commit whose sender has gone.
     async fn begin(&mut self, lock: &str, _access: Access) -> Result<()> {
@@ -157,15 +161,22 @@ impl Link for MysqlLink {
     async fn hold(&mut self, area: &str) -> Result<()> {
         for slot in hold_slots(area) {
             if script(&mut self.conn, &format!("SELECT GET_LOCK({slot}, 0)")).await? {
-                return Ok(());
+                break;
             }
         }
-        Err(Error::new(ErrorKind::Other, format!("a run may have {HOLD_SLOTS} processes at most")))
+        // If every slot is taken, the area is held anyway.
+        Ok(())
+    }
+
+    async fn release(&mut self, area: &str) -> Result<()> {
+        script(&mut self.conn, &format!("DO {}", on_hold_slots("RELEASE_LOCK", area)))
+            .await
+            .map(drop)
     }
 
     async fn is_held(&mut self, area: &str) -> Result<bool> {
-        let owners: Vec<_> = hold_slots(area).map(|slot| format!("IS_USED_LOCK({slot})")).collect();
-        script(&mut self.conn, &format!("SELECT COALESCE({}) IS NOT NULL", owners.join(", "))).await
+        let owners = on_hold_slots("IS_USED_LOCK", area);
+        script(&mut self.conn, &format!("SELECT COALESCE({owners}) IS NOT NULL")).await
     }
 
     fn lost_deadlock(&self) -> bool {

@@ -143,6 +143,10 @@ impl Link for PostgresLink {
         self.script(&format!("SELECT pg_advisory_lock_shared({})", lock_number("hold", area))).await
     }
 
+    async fn release(&mut self, _area: &str) -> Result<()> {
+        self.script("SELECT pg_advisory_unlock_all()").await
+    }
+
     async fn is_held(&mut self, area: &str) -> Result<bool> {
         let sql = format!("SELECT pg_try_advisory_xact_lock({})", lock_number("hold", area));
         Ok(!self.client.query_one(&sql, &[]).await.map_err(classify)?.try_get::<_, bool>(0)?)

@@ -177,6 +177,10 @@ impl Link for SqliteLink {
         Ok(self.hold.insert(File::create(self.hold_file(area)?)?).lock_shared()?)
     }
 
+    async fn release(&mut self, _area: &str) -> Result<()> {
+        Ok(self.hold.as_ref().map_or(Ok(()), File::unlock)?)
+    }
+
     async fn is_held(&mut self, area: &str) -> Result<bool> {
         match File::open(self.hold_file(area)?).map(|file| file.try_lock()) {
             Ok(Ok(())) => Ok(false),
