@@ -1,10 +1,12 @@
 //! Runs share a database with each other and with its owner's data.
 
 use std::io::{BufRead, BufReader};
-use std::process::Stdio;
+use std::process::{ExitCode, Stdio};
 
-use replay_runtime::backends;
-use replay_runtime::contract::{Op, Outcome};
+use clap::Parser;
+use replay_cases as _;
+use replay_runtime::contract::{Op, Outcome, Setup};
+use replay_runtime::{Flags, Runner, backends};
 
 use crate::operations::Operations;
 use crate::owner::Owner;
@@ -45,6 +47,29 @@ fn a_run_leaves_foreign_data_alone_and_nothing_of_its_own() {
         foreign.iter().for_each(|name| owner.harvest(name));
     }
     assert_eq!(dir.path().read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn the_standard_suite_does_the_same() {
+    // The runner takes over signals and output, so it gets a process of its own.
+    if let Ok(url) = std::env::var("REPLAY_TEST_SUITE_AT") {
+        eprintln!("{}", Setup::default().namespace.rsplit_once('_').unwrap().0);
+        let runner = Runner::new().backend(backends::from_url(&url).unwrap());
+        let code = runner.run_as_command(Flags::parse_from(["replay", "::clean"]));
+        return assert_eq!(code, ExitCode::SUCCESS);
+    }
+    let dir = tempfile::tempdir().unwrap();
+    for url in shared_databases(&dir) {
+        let (owner, foreign) =
+            (Owner(&url), ["memories", "tracks", "replay_events", "replay_1_state"]);
+        foreign.iter().for_each(|name| owner.plant(name));
+        let output = this_test().env("REPLAY_TEST_SUITE_AT", &url).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        let run = str::from_utf8(&output.stderr).unwrap().lines().next().unwrap();
+        assert!(run.starts_with("replay_"), "{run}");
+        assert_eq!(owner.names().iter().find(|name| name.contains(run)), None);
+        foreign.iter().for_each(|name| owner.harvest(name));
+    }
 }
 
 #[test]
