@@ -94,7 +94,7 @@ fn statement(statement: &Statement) -> TokenStream {
                 #[allow(unused_imports)]
                 use __dsl::pretty_assertions::{assert_eq, assert_ne};
                 #(let #handles = ::core::clone::Clone::clone(&#handles);)*
-                #here.check(move |#parameters| { #body });
+                #here.check(move |#parameters| #body);
             })
         }
         StatementKind::AllowDiff(rule) => allow_diff(rule, &here),
@@ -173,30 +173,25 @@ fn json(value: &Json) -> TokenStream {
     }
 }
 
-/// Wraps `place` in the type check `check`, whose error then points at `span`.
-fn checked(check: &str, place: TokenStream, span: Span) -> TokenStream {
+/// Demands the trait `check` of the place so far, with an error that points at `span`.
+fn into(check: &str, span: Span) -> TokenStream {
     let check = Ident::new(check, span);
-    let place = place.into_iter().map(|mut token| {
-        token.set_span(span);
-        token
-    });
-    quote_spanned!(span=> __dsl::#check(#(#place)*))
+    quote_spanned!(span=> __dsl::#check::inner(__place))
 }
 
 /// Statements that rustc accepts only if the path exists. They leave its end in `place`.
 fn typed_path(path: &Path, start: &str, last: Option<(&str, Span)>) -> TokenStream {
     let (root, place) = (&path.root, Ident::new("__place", Span::call_site()));
     let start = Ident::new(start, root.span());
-    let into = |check, span| checked(check, quote!(#place), span);
     let hops = path.segments.iter().map(|segment| match segment {
         Segment::Field(name) => {
-            let fields = into("fields", name.span());
+            let fields = into("HasFields", name.span());
             quote_spanned!(name.span()=> &#fields.#name)
         }
-        Segment::Key(key) => into("entry", key.span()),
-        Segment::Index(_, span) => into("item", *span),
-        Segment::Any(span) => into("each", *span),
-        Segment::Computed(index) => into("each", index.span()),
+        Segment::Key(key) => into("Map", key.span()),
+        Segment::Index(_, span) => into("List", *span),
+        Segment::Any(span) => into("Collection", *span),
+        Segment::Computed(index) => into("Collection", index.span()),
     });
     let hops = hops.chain(last.map(|(check, span)| into(check, span)));
     let root = quote_spanned!(root.span()=> __dsl::#start(&#root));
@@ -228,11 +223,13 @@ fn expect(expect: &Expect, here: &TokenStream) -> TokenStream {
     let is_projection = path.segments.iter().any(|segment| matches!(segment, Segment::Any(_)));
     let last = match (len, test) {
         _ if is_projection => None,
-        (Some(span), _) => Some(("sized", *span)),
+        (Some(span), _) => Some(("Length", *span)),
         (None, Test::Binary("Contains" | "Lacks", ..)) => None,
-        (None, Test::Binary(_, Json::Constant(Value::String(_)), span)) => Some(("text", *span)),
-        (None, Test::Binary(_, Json::Constant(Value::Number(_)), span)) => Some(("number", *span)),
-        (None, Test::Binary(_, Json::Constant(Value::Bool(_)), span)) => Some(("flag", *span)),
+        (None, Test::Binary(_, Json::Constant(Value::String(_)), span)) => Some(("IsText", *span)),
+        (None, Test::Binary(_, Json::Constant(Value::Number(_)), span)) => {
+            Some(("IsNumber", *span))
+        }
+        (None, Test::Binary(_, Json::Constant(Value::Bool(_)), span)) => Some(("IsFlag", *span)),
         _ => None,
     };
     let variant = |name: &str| Ident::new(name, Span::call_site());
@@ -255,11 +252,11 @@ fn expect(expect: &Expect, here: &TokenStream) -> TokenStream {
 fn allow_diff(allow: &AllowDiff, here: &TokenStream) -> TokenStream {
     let AllowDiff { path, rule, distance, on, reason } = allow;
     let (tolerance, check) = match distance {
-        Some(Distance::Number(number)) => (quote!(Within(#number)), Some("near_number")),
-        Some(Distance::Time(duration)) => (quote!(WithinTime(#duration)), Some("near_time")),
+        Some(Distance::Number(number)) => (quote!(Within(#number)), Some("NearNumber")),
+        Some(Distance::Time(duration)) => (quote!(WithinTime(#duration)), Some("NearTime")),
         None => {
             let name = variant(rule);
-            (quote!(#name), (rule == "unordered").then_some("unordered"))
+            (quote!(#name), (rule == "unordered").then_some("Reorder"))
         }
     };
     let typed = typed_path(path, "owner", check.map(|check| (check, rule.span())));

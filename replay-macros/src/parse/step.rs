@@ -31,6 +31,7 @@ pub fn parse(input: ParseStream, binding: Option<Pat>) -> Result<Step> {
             inside.parse::<Token![:]>()?;
             let parameter = signature.named().find(|(known, _)| label == known);
             let parameter = parameter.ok_or_else(|| match signature.named().next() {
+                _ if label == "fault" => Error::new(label.span(), "only a write can have a fault"),
                 Some(_) => unknown("argument", &label, signature.named().map(|(known, _)| known)),
                 None => Error::new(label.span(), format!("write `{}`", signature.usage())),
             })?;
@@ -81,7 +82,10 @@ fn argument(input: ParseStream, (name, kind): Parameter) -> Result<Argument> {
         Kind::Word(enumeration, words) => {
             let expected = input.error(format!("`{name}` takes one of `{}`", words.join("`, `")));
             let word = input.parse().map_err(|_| expected)?;
-            Ok(Argument::Word(enumeration, one_of(name, word, words)?))
+            Ok(Argument::Word(
+                enumeration,
+                one_of(if name == "fails" { "error kind" } else { name }, word, words)?,
+            ))
         }
     }
 }

@@ -92,7 +92,12 @@ impl dyn Node {
 )]
 pub trait HasFields {
     /// A struct with one field for each name that a path may use.
-    type Fields;
+    type Inner;
+
+    /// Called only in code that never runs.
+    fn inner(&self) -> &Self::Inner {
+        unreachable!("paths are only type-checked")
+    }
 }
 
 pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -105,8 +110,9 @@ impl Node for u64 {}
 impl Node for f64 {}
 impl Node for Timestamp {}
 
+#[diagnostic::do_not_recommend]
 impl<T: HasFields> HasFields for Option<T> {
-    type Fields = T::Fields;
+    type Inner = T::Inner;
 }
 
 impl<T: Node + PartialEq + Serialize> Node for Option<T> {
@@ -211,8 +217,9 @@ macro_rules! record {
             $($(#[$doc])* #[serde(skip_serializing_if = "is_default")] pub $field: $type,)*
         }
 
+        #[diagnostic::do_not_recommend]
         impl HasFields for $name {
-            type Fields = Self;
+            type Inner = Self;
         }
 
         impl Node for $name {
@@ -258,8 +265,9 @@ macro_rules! choice {
             $(pub $field: $type,)*
         }
 
+        #[diagnostic::do_not_recommend]
         impl HasFields for $name {
-            type Fields = $fields;
+            type Inner = $fields;
         }
 
         impl Node for $name {

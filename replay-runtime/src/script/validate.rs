@@ -5,7 +5,9 @@ use std::collections::{HashMap, HashSet};
 use super::case::Case;
 use super::expect::Source;
 use super::step::{Action, Branch, Call, Fault, Step};
-use crate::contract::{Dialect, Op, Page};
+use crate::contract::node::Node;
+use crate::contract::path::Segment;
+use crate::contract::{Context, Dialect, JsonMap, Memory, Op, Page, Session, Summary, TrackEvent};
 
 /// Each branch is a thread.
 const MAX_BRANCHES: usize = 256;
@@ -64,11 +66,33 @@ fn validate_step<'a>(step: &'a Step, bound: &mut Bound<'a>) -> Result<(), String
                 }
                 Source::Result(name) | Source::Memory { name, .. } => drop(earlier(name)?),
             }
+            let has_path = match &expect.source {
+                Source::Read(op) => answer_has_path(op),
+                Source::Result(name) => answer_has_path(earlier(name)?),
+                Source::Memory { .. } => Memory::has_path,
+            };
+            if !has_path(&expect.path.0) {
+                return Err(format!("what this expectation reads has no path `{}`", expect.path));
+            }
         }
         Action::Parallel(branches) => validate_branches(branches)?,
         Action::Check(_) | Action::Reopen | Action::Wait(_) => {}
     }
     Ok(())
+}
+
+/// rustc checks the macro's paths. This does the same for a case that was read from a file.
+fn answer_has_path(op: &Op) -> fn(&[Segment]) -> bool {
+    match op {
+        Op::CreateSession { .. } | Op::GetSession { .. } => Session::has_path,
+        Op::ListSessions { .. } => Vec::<Session>::has_path,
+        Op::ListSharedState { .. } => JsonMap::has_path,
+        Op::GetSummary { .. } => Summary::has_path,
+        Op::GetContext { .. } => Context::has_path,
+        Op::ReadTrack { .. } => Vec::<TrackEvent>::has_path,
+        Op::ListMemories { .. } | Op::SearchMemories { .. } => Vec::<Memory>::has_path,
+        _ => |_| false,
+    }
 }
 
 fn validate_call(call: &Call) -> Result<(), String> {

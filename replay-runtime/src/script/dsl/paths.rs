@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::handles::{AppHandle, MemoryHandle, ResultHandle, SessionHandle, UserHandle};
-use crate::contract::node::HasFields;
+pub use crate::contract::node::HasFields;
 use crate::contract::{Bytes, JsonMap, Memory, MemoryKind, Op, Path, Session, Subject, Timestamp};
 use crate::script::Source;
 
@@ -43,12 +43,14 @@ pub struct App {
     pub state: JsonMap,
 }
 
+#[diagnostic::do_not_recommend]
 impl HasFields for User {
-    type Fields = Self;
+    type Inner = Self;
 }
 
+#[diagnostic::do_not_recommend]
 impl HasFields for App {
-    type Fields = Self;
+    type Inner = Self;
 }
 
 /// Takes the first field off `path`, and gives the read that it stands for.
@@ -129,45 +131,45 @@ quiet_impls! { Owner:
     }
 }
 
-/// Declares a kind of place: a trait, the types that have it, and a function that demands it.
+/// Declares a kind of place, and the types that are one.
 macro_rules! places {
     ($(
-        $function:ident: $trait:ident, $message:literal, $label:literal
+        $trait:ident, $message:literal, $label:literal
         { $([$($parameter:ident)?] $type:ty => $inner:ty),* }
     )*) => {$(
         #[diagnostic::on_unimplemented(message = $message, label = $label)]
         pub trait $trait {
             type Inner;
+
+            fn inner(&self) -> &Self::Inner {
+                unreachable!("paths are only type-checked")
+            }
         }
 
         quiet_impls! { $trait: $(impl$(<$parameter>)? for $type { type Inner = $inner; })* }
-
-        pub fn $function<T: $trait>(_: &T) -> &T::Inner {
-            unreachable!("paths are only type-checked")
-        }
     )*};
 }
 
 places! {
-    item: List, "`{Self}` is not a list", "a number cannot index this"
+    List, "`{Self}` is not a list", "a number cannot index this"
     { [T] Vec<T> => T, [] Value => Value }
-    entry: Map, "`{Self}` is not a map", "a key cannot index this"
+    Map, "`{Self}` is not a map", "a key cannot index this"
     { [T] BTreeMap<String, T> => T, [] JsonMap => Value, [] Value => Value }
-    each: Collection, "`{Self}` is neither a list nor a map", "this has no items"
+    Collection, "`{Self}` is neither a list nor a map", "this has no items"
     { [T] Vec<T> => T, [T] BTreeMap<String, T> => T, [] JsonMap => Value, [] Value => Value }
-    sized: Length, "`{Self}` has no length", "not a list, a map or text"
+    Length, "`{Self}` has no length", "not a list, a map or text"
     { [T] Vec<T> => (), [T] BTreeMap<String, T> => (), [] JsonMap => (), [] Value => (), [] String => () }
-    near_number: NearNumber, "`within` with a number does not apply to `{Self}`", "not a number"
+    NearNumber, "`within` with a number does not apply to `{Self}`", "not a number"
     { [] u64 => (), [] Option<f64> => (), [] Value => () }
-    near_time: NearTime, "`within` with a duration does not apply to `{Self}`", "not a time"
+    NearTime, "`within` with a duration does not apply to `{Self}`", "not a time"
     { [] Timestamp => (), [] Option<Timestamp> => (), [] Value => () }
-    unordered: Reorder, "`unordered` does not apply to `{Self}`", "not a list"
+    Reorder, "`unordered` does not apply to `{Self}`", "not a list"
     { [T] Vec<T> => (), [] Value => () }
-    text: IsText, "`{Self}` is never equal to text", "compared with text"
+    IsText, "`{Self}` is never equal to text", "compared with text"
     { [] String => (), [] Timestamp => (), [] Option<Timestamp> => (), [] MemoryKind => (), [] Bytes => (), [] Value => () }
-    number: IsNumber, "`{Self}` is never equal to a number", "compared with a number"
+    IsNumber, "`{Self}` is never equal to a number", "compared with a number"
     { [] u64 => (), [] Option<f64> => (), [] Value => () }
-    flag: IsFlag, "`{Self}` is never `true` or `false`", "compared with a boolean"
+    IsFlag, "`{Self}` is never `true` or `false`", "compared with a boolean"
     { [] bool => (), [] Value => () }
 }
 
@@ -176,9 +178,5 @@ pub fn readable<H: Readable>(_: &H) -> &H::Root {
 }
 
 pub fn owner<H: Owner>(_: &H) -> &H::Root {
-    unreachable!("paths are only type-checked")
-}
-
-pub fn fields<T: HasFields>(_: &T) -> &T::Fields {
     unreachable!("paths are only type-checked")
 }

@@ -1,0 +1,5 @@
+replay_runtime::replay_case! {
+    case example {}
+}
+
+fn main() {}

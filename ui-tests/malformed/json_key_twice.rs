@@ -1,0 +1,8 @@
+replay_runtime::replay_case! {
+    case example {
+        let chat = session("s");
+        chat.set_state({ "a": 1, "a": 2 });
+    }
+}
+
+fn main() {}

@@ -1,0 +1,8 @@
+replay_runtime::replay_case! {
+    case example {
+        let chat = session("s");
+        allow_diff chat.events[*].tag, reason: "not kept";
+    }
+}
+
+fn main() {}

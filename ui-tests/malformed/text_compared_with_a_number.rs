@@ -1,0 +1,8 @@
+replay_runtime::replay_case! {
+    case example {
+        let chat = session("s");
+        expect chat.events[0].author == 1;
+    }
+}
+
+fn main() {}

@@ -1,0 +1,7 @@
+replay_runtime::replay_case! {
+    case example {
+        let chat = sesion("s");
+    }
+}
+
+fn main() {}
