@@ -1,0 +1,132 @@
+use std::sync::Barrier;
+
+use replay_runtime::contract::{Op, Outcome, Part};
+use replay_runtime::{DiffKind, Entry, Mode, backends, replay_case};
+use serde_json::json;
+
+use crate::stores::{editing, failures, layered, places};
+
+replay_case! {
+    case pair {
+        let chat = session("s");
+        parallel {
+            branch a { chat.user("a", state: { "last": "a" }); }
+            branch b { chat.user("b", state: { "last": "b" }); }
+        }
+    }
+
+    case crowd {
+        let chat = session("s");
+        parallel {
+            for writer in 0..16 {
+                branch writer {
+                    for i in 0..100 { chat.user(format!("{writer}.{i}"), state: { (format!("w{writer}")): (i), "last": [(writer), (i)] }); }
+                }
+            }
+        }
+        expect chat.events.len() == 1600;
+    }
+
+    case reads_its_own_write {
+        let chat = session("s");
+        parallel {
+            branch a { chat.user("a"); chat.get(recent: 9); }
+            branch b { chat.user("b"); chat.get(recent: 9); }
+        }
+    }
+
+    case contested {
+        let chat = session("s");
+        parallel {
+            for writer in 0..8 {
+                branch writer { for i in 0..8 { chat.set_state({ "k": (i) }); chat.clear_state(); } }
+            }
+        }
+    }
+
+    case races {
+        let chat = session("s", create: false);
+        let ann = user("user");
+        parallel {
+            for racer in 0..3 {
+                branch racer {
+                    chat.create(state: { "user:by": (racer) });
+                    for i in 0..5 { chat.user("x", state: { "n": (i) }); }
+                    chat.user("same", id: "shared", tag: racer.to_string());
+                    chat.summarize();
+                    ann.add_memory("same");
+                }
+            }
+        }
+        expect chat.events.len() == 16;
+        expect ann.memories.len() == 1;
+    }
+}
+
+#[test]
+fn branches_are_inside_the_store_at_the_same_time() {
+    let meeting = Barrier::new(2);
+    let store = layered(move |inner, op| {
+        if matches!(op, Op::AppendEvent { .. }) {
+            meeting.wait();
+        }
+        inner(op)
+    });
+    Entry::new(pair(), &store).run().assert_passed();
+}
+
+#[test]
+fn any_serial_order_passes() {
+    for seed in 0..20 {
+        for mode in [Mode::Clean, Mode::FailAfter, Mode::TwoHandles] {
+            for case in [pair(), reads_its_own_write(), races(), contested()] {
+                Entry::new(case, &backends::inmemory()).mode(mode).seed(seed).run().assert_passed();
+            }
+        }
+    }
+}
+
+#[test]
+fn events_and_state_must_agree_on_one_order() {
+    let store = editing(|session| session.events.reverse());
+    let found = failures(pair(), &store);
+    assert!(found[0].explanation.contains("in every serial order"), "{}", found[0]);
+}
+
+#[test]
+fn a_branch_must_see_its_own_write() {
+    let store = layered(|inner, op| match (op, inner(op)) {
+        (Op::GetSession { window, .. }, Outcome::Session(Some(mut session)))
+            if window.recent.is_some() =>
+        {
+            session.events.clear();
+            Outcome::Session(Some(session))
+        }
+        (_, outcome) => outcome,
+    });
+    assert_eq!(failures(reads_its_own_write(), &store)[0].kind, DiffKind::Missing);
+}
+
+#[test]
+fn sixteen_branches_of_a_hundred_get_a_verdict() {
+    Entry::new(crowd(), &backends::inmemory()).run().assert_passed();
+    let lossy = editing(|session| {
+        session.events.retain(|event| event.parts != [Part::Text("7.50".into())])
+    });
+    let [lost] = &failures(crowd(), &lossy)[..] else { panic!("not one difference") };
+    assert_eq!(lost.baseline["parts"], json!([{ "text": "7.50" }]));
+    assert_eq!(
+        places(crowd(), &editing(|session| drop(session.state.remove("w3")))),
+        [r#"missing state["w3"]"#]
+    );
+    let reversed = failures(crowd(), &editing(|session| session.events.reverse()));
+    assert!(
+        !reversed.is_empty() && reversed.iter().all(|diff| diff.kind != DiffKind::Inconclusive)
+    );
+}
+
+#[test]
+fn a_search_that_cannot_finish_is_a_failure() {
+    let store = editing(|session| drop(session.state.insert("k".into(), json!("never written"))));
+    assert_eq!(failures(contested(), &store)[0].cause, "wrong/parallel/inconclusive");
+}
