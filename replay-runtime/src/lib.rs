@@ -40,6 +40,8 @@ mod runner;
 mod script;
 
 pub use compare::DiffKind;
+#[doc(hidden)]
+pub use compare::differs as __differs;
 pub use contract::Backend;
 pub use engine::{Diff, Entry, Host, HostConnection, HostSession, Moment, Reply, Verdict};
 pub use faults::Mode;
@@ -49,3 +51,11 @@ pub use runner::{Flags, KnownFailure, Runner};
 pub use script::dsl as __dsl;
 pub use script::{Case, Location};
 pub use serde_json;
+
+/// The manual's examples, as doctests.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/dsl.md")]
+#[doc = include_str!("../../docs/explore.md")]
+#[doc = include_str!("../../docs/host.md")]
+#[doc = include_str!("../../docs/running.md")]
+struct Manual;
