@@ -142,11 +142,18 @@ impl Oracle {
         Judged { expected, actual, differences, was_declined: false }
     }
 
-    /// How many differences that no rule excuses there are in these reads.
-    pub fn disagreements(&mut self, reads: &[Observed]) -> usize {
-        let judged =
-            reads.iter().map(|read| self.judge(&read.op, read.outcome.clone(), read.timing.span));
-        judged.map(|judged| judged.failures().map(|failure| 1 + failure.more).sum::<usize>()).sum()
+    /// How far these reads are from the reference: the records that only one side has, then
+    /// all other failures. A store that garbles three fields of an event has still stored it.
+    pub fn distance(&mut self, reads: &[Observed]) -> (usize, usize) {
+        let (mut records, mut others) = (0, 0);
+        for read in reads {
+            for failure in self.judge(&read.op, read.outcome.clone(), read.timing.span).failures() {
+                let depth = if failure.path.under("tracks").is_some() { 3 } else { 2 };
+                let is_record = failure.kind.is_about_members() && failure.path.0.len() <= depth;
+                *(if is_record { &mut records } else { &mut others }) += 1 + failure.more;
+            }
+        }
+        (records, others)
     }
 
     /// Lets writes made so far have landed as late as `now`, for stores that work in the background.

@@ -104,8 +104,8 @@ impl Run<'_> {
         let span = Span { end: self.link.setup.clock.now(), ..timing.span };
         let mut landed = self.judge.oracle.clone();
         landed.apply(op, span);
-        let if_landed = landed.disagreements(&reads);
-        let if_not = self.judge.oracle.clone().disagreements(&reads);
+        let if_landed = landed.distance(&reads);
+        let if_not = self.judge.oracle.clone().distance(&reads);
 
         let mut judged = None;
         if if_landed < if_not {

@@ -166,7 +166,7 @@ impl<'a> Run<'a> {
                 return Ok(reads);
             }
             self.judge.oracle.allow_until(self.link.setup.clock.now());
-            if self.judge.oracle.clone().disagreements(&reads) == 0 {
+            if self.judge.oracle.clone().distance(&reads) == (0, 0) {
                 return Ok(reads);
             }
             if Instant::now() >= deadline {

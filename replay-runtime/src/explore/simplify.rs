@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde_json::{Value, json};
 
-use crate::contract::{Op, Subject};
+use crate::contract::{Op, Part, Subject};
 use crate::script::{Action, Case, DEFAULT_APP, DEFAULT_USER, Stamps, Step};
 
 /// Without the steps in `range`, counted as [`Case::step_count`] counts them.
@@ -108,10 +108,16 @@ pub fn values(case: &Case, mut index: usize) -> Option<Case> {
             })
         });
         if is_here && let Ok(mut op) = serde_json::from_value::<Op>(op) {
-            if let Op::AppendEvent { event, .. } = &mut op
-                && event.author.is_empty()
+            if let (Op::AppendEvent { event, .. }, Op::AppendEvent { event: old, .. }) =
+                (&mut op, &call.op)
             {
-                event.author.clone_from(&event.role);
+                // A plain message is shorter to write than an empty one.
+                if event.author.is_empty() {
+                    event.author.clone_from(&event.role);
+                }
+                if event.parts.is_empty() && !old.parts.is_empty() {
+                    event.parts.push(Part::Text("x".to_owned()));
+                }
             }
             call.op = op;
         }
