@@ -1,14 +1,23 @@
 //! Ratios measured within one run: `cargo bench -p replay-cli [-- FILTER]`.
 
+mod command;
+mod comparison;
+mod engine;
 mod evidence;
 mod measure;
 mod mutants;
 mod protocol;
 mod servers;
+mod sizes;
 mod transcripts;
 
 /// Each prints its own lines.
 const BENCHMARKS: &[(&str, fn())] = &[
+    ("overhead", engine::overhead),
+    ("growth", engine::growth),
+    ("parallel", engine::parallel),
+    ("comparison", comparison::run),
+    ("command", command::run),
     ("protocol", protocol::run),
     ("transcripts", transcripts::run),
     ("servers", servers::run),
