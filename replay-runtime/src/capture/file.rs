@@ -10,9 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use super::batch::{Batch, session_key};
 use super::gap::{Gap, Position, Reason};
+use super::hole::Hole;
 use super::home::key;
 use super::mark::{Mark, Marked, digest};
-use super::pauses::{Hole, Pauses};
+use super::pauses::Pauses;
 use crate::contract::Clock;
 use crate::import::transcript::Format;
 use crate::import::transcript::lines::{self, Chunk};
@@ -104,7 +105,8 @@ impl<'a> Scan<'a> {
             return Ok(None);
         }
         let only_grew = stamp.inode == cursor.stamp.inode && stamp.length > cursor.stamp.length;
-        let is_trusted = only_grew && cursor.mark.offset > ALWAYS_CHECKED;
+        let is_trusted =
+            (only_grew || stamp == cursor.stamp) && cursor.mark.offset > ALWAYS_CHECKED;
         let from = if is_trusted { cursor.earlier } else { Mark::default() };
         let mut batch = Batch::default();
         if from.confirm(path, vec![cursor.mark])?.is_empty() {
@@ -309,7 +311,10 @@ impl<'a> Scan<'a> {
             let content = digest(&[self.chunk.bytes.get(from..to).unwrap_or_default()]);
             let identity: [&[u8]; 2] = [&source.offset.to_le_bytes(), &content.to_le_bytes()];
             // A list of messages that straddles an edge is left out whole, like any other line.
-            if self.is_paused(start.offset, if is_list { &whole } else { &piece.range }) {
+            // A document is no line, and loses only the fields beside its list.
+            let opens_list = matches!(piece.content, Content::Conversation(_));
+            let is_as_one = opens_list || is_list && !self.cursor.is_document;
+            if self.is_paused(start.offset, if is_as_one { &whole } else { &piece.range }) {
                 reader.pass_over(&piece.content, line);
             } else if self.is_withheld(&piece) {
                 reader.pass_over(&piece.content, line);
@@ -317,7 +322,7 @@ impl<'a> Scan<'a> {
                 self.add_gap(reader, Gap { records: 1, ..gap });
             } else if let Some(cause) = piece.content.cause() {
                 self.add_gap(reader, Gap::new(Reason::Damaged, &identity, source, cause));
-            } else if !self.moved.is_empty() && matches!(piece.content, Content::Conversation(_)) {
+            } else if opens_list && !self.moved.is_empty() {
                 // The fields beside a list have no digest.
                 reader.pass_over(&piece.content, line);
             } else if let Some(entry) = reader.read(piece.content, line) {
@@ -338,8 +343,8 @@ impl<'a> Scan<'a> {
     }
 
     fn is_withheld(&self, piece: &Piece) -> bool {
-        matches!(piece.content, Content::Record(_))
-            && self.moved.iter().any(|hole| hole.held(&self.chunk.bytes[piece.range.clone()]))
+        let Content::Record(record) = &piece.content else { return false };
+        self.moved.iter().any(|hole| hole.held(record, &self.chunk.bytes[piece.range.clone()]))
     }
 
     fn record(&mut self, reader: &Reader, hole: &Hole) {

@@ -9,6 +9,7 @@ mod dump;
 mod file;
 mod follow;
 mod gap;
+mod hole;
 mod home;
 mod items;
 mod mark;

@@ -3,21 +3,16 @@
 //! Only `pause` and `resume` write them, so neither waits for a capture or for its store.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::hole::{self, Hole};
 use super::home::{self, Cached, Home, key, overlap};
-use super::mark::{Mark, Marked, digest};
+use super::mark::Mark;
 use crate::contract::{Clock, Timestamp};
-use crate::import::transcript::lines::{self, Chunk, Survey};
 use crate::import::transcript::sources::{self, Source, Stamp, is_gone};
-use crate::import::transcript::split::Content;
-use crate::import::transcript::{Format, about, opencode};
-
-/// A shorter start of a line is common to many records, and holds hardly more than field names.
-const MIN_CUT: usize = 32;
+use crate::import::transcript::{about, opencode};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Pauses {
@@ -43,75 +38,6 @@ pub struct Pause {
     pub holes: Vec<Hole>,
     /// The keys of OpenCode's items.
     pub items: BTreeSet<String>,
-}
-
-/// What one file gained during a pause.
-#[derive(Serialize, Deserialize)]
-pub struct Hole {
-    pub id: u64,
-    pub file: String,
-    pub inode: u64,
-    pub start: Mark,
-    pub end: Mark,
-    pub records: usize,
-    /// Salted digests, by which its records are known if the file is rewritten and they move.
-    digests: BTreeSet<u64>,
-    /// The length and digest of its last line, if that was unfinished.
-    cut: Option<(usize, u64)>,
-}
-
-impl Hole {
-    pub fn held(&self, record: &[u8]) -> bool {
-        let starts_as_cut =
-            |(length, cut)| record.get(..length).is_some_and(|it| self.digest(it) == cut);
-        self.digests.contains(&self.digest(record)) || self.cut.is_some_and(starts_as_cut)
-    }
-
-    fn digest(&self, bytes: &[u8]) -> u64 {
-        digest(&[&self.id.to_le_bytes(), bytes])
-    }
-
-    fn find(path: &Path, edge: Option<&(Stamp, Mark)>) -> io::Result<Option<Self>> {
-        let stamp = Stamp::at(path)?;
-        if edge.is_some_and(|edge| edge.0 == stamp) {
-            return Ok(None);
-        }
-        // If the old bytes have changed, nothing in the file is known to be older than the pause.
-        let edges = edge.iter().map(|edge| edge.1).collect();
-        let start = Mark::default().confirm(path, edges)?.pop().unwrap_or_default();
-        let Survey { format, is_document, .. } = lines::survey(&mut lines::open(path)?, None)?;
-        // With no format at all, a chat message inside a cut record would pass for a record.
-        let format = format.unwrap_or(Format::ClaudeCode);
-        let (id, file, inode, digests) =
-            (fastrand::u64(..), key(path), stamp.inode, BTreeSet::new());
-        let mut hole = Self { id, file, inode, start, end: start, records: 0, digests, cut: None };
-        let (mut input, mut chunk) = (Marked::open(path, Mark::default())?, Chunk::default());
-        while chunk.read(&mut input, is_document)? {
-            if input.mark.offset > start.offset {
-                hole.note(&chunk, format, input.mark.offset - chunk.length as u64);
-            }
-        }
-        hole.end = input.mark;
-        Ok((hole.end.offset > start.offset).then_some(hole))
-    }
-
-    fn note(&mut self, chunk: &Chunk, format: Format, offset: u64) {
-        for (_, piece) in chunk.pieces(Some(format)) {
-            let Some(bytes) = chunk.bytes.get(piece.range.clone()) else { continue };
-            match piece.content {
-                _ if offset + piece.range.end as u64 <= self.start.offset => {}
-                Content::Record(_) => {
-                    self.digests.insert(self.digest(bytes));
-                    self.records += 1;
-                }
-                Content::Damage(_) if !chunk.is_ended => {
-                    let begun = bytes.strip_prefix(b",").unwrap_or(bytes).trim_ascii_start();
-                    self.cut = (begun.len() >= MIN_CUT).then(|| (begun.len(), self.digest(begun)));
-                }
-                _ => {}
-            }
-        }
-    }
 }
 
 impl Pauses {
@@ -143,8 +69,7 @@ impl Edges {
             }
             // A file that cannot be read now counts as paused from its start, if it changes.
             let Ok(stamp) = Stamp::at(path) else { continue };
-            let end = Marked::open(path, Mark::default()).and_then(|mut it| it.skip_to(u64::MAX));
-            edges.files.insert(key(path), (stamp, end.unwrap_or_default()));
+            edges.files.insert(key(path), (stamp, hole::edge(path).unwrap_or_default()));
         }
         Ok(edges)
     }

@@ -87,7 +87,8 @@ fn a_pause_binds_other_captures_and_follows_a_moved_file() {
 fn paused_lines_stay_out_when_a_rewrite_moves_them() {
     let rig = after_a_pause();
     rig.pass();
-    fs::write(&rig.file, said("SECRET") + &said("new")).unwrap();
+    let edited = said("SECRET").replacen('{', "{ \"cwd\": \"/\", ", 1);
+    fs::write(&rig.file, edited + &said("new")).unwrap();
     rig.pass();
     check(&rig, &["first", "[paused]", "[rewritten]", "[withheld]", "new"]);
 
@@ -130,6 +131,27 @@ fn a_conversation_that_straddles_an_edge_stays_out_whole() {
     rig.append(line[20..].to_owned() + &chat("b"));
     rig.pass();
     check(&rig, &["a", "a", "[paused]", "b", "b"]);
+}
+
+#[test]
+fn a_document_that_is_saved_during_a_pause_loses_only_what_it_gained() {
+    let (rig, mut messages) = (Rig::new(), Vec::new());
+    let mut save = |text: &str| {
+        messages.push(json!({ "role": "user", "content": text }));
+        write(
+            &rig.root,
+            "chat.json",
+            format!("{:#}", json!({ "messages": messages, "title": text })),
+        );
+    };
+    save("before");
+    rig.pause();
+    save("SECRET");
+    rig.resume();
+    rig.pass();
+    save("after");
+    rig.pass();
+    check(&rig, &["before", "[paused]", "after"]);
 }
 
 #[test]

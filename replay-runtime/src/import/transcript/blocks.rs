@@ -27,7 +27,11 @@ fn take_block(block: &mut Value, entry: &mut Entry) {
         return;
     };
     let part = match block.text("type") {
-        "text" | "input_text" | "output_text" => block.take_text("text").map(Part::Text),
+        "text" | "input_text" | "output_text"
+            if block.get("text").is_some_and(Value::is_string) =>
+        {
+            Some(Part::Text(block.take("text")))
+        }
         "refusal" => block.take_text("refusal").map(Part::Text),
         "thinking" => Some(thinking(block.take("thinking"), block.take("signature"))),
         "redacted_thinking" => Some(thinking(String::new(), block.take("data"))),
