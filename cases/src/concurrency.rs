@@ -7,8 +7,12 @@ replay_case! {
     case concurrent_branches {
         let chat = session("s");
         parallel {
-            branch planner { for i in 0..10 { chat.assistant(format!("plan {i}"), state: { "plan": (i) }); } }
-            branch coder { for i in 0..10 { chat.assistant(format!("code {i}"), state: { "code": (i) }); } }
+            branch planner {
+                for i in 0..10 { chat.assistant(format!("plan {i}"), state: { "plan": (i) }); }
+            }
+            branch coder {
+                for i in 0..10 { chat.assistant(format!("code {i}"), state: { "code": (i) }); }
+            }
         }
         expect chat.events.len() == 20;
         expect chat.state == { "plan": 9, "code": 9 };
@@ -53,7 +57,12 @@ replay_case! {
     case first_sessions_of_a_user {
         parallel {
             for n in 0..4 {
-                branch creator { session(format!("s{n}"), state: { (format!("user:{n}")): 1, (format!("app:{n}")): 1 }); }
+                branch creator {
+                    session(
+                        format!("s{n}"),
+                        state: { (format!("user:{n}")): 1, (format!("app:{n}")): 1 },
+                    );
+                }
             }
         }
         let first = session("s0", create: false);
@@ -83,7 +92,9 @@ replay_case! {
         let chat = session("s");
         parallel {
             for writer in 0..3 {
-                branch writer { for n in 0..6 { chat.user("Set", state: { (format!("k{writer}.{n}")): (n) }); } }
+                branch writer {
+                    for n in 0..6 { chat.user("Set", state: { (format!("k{writer}.{n}")): (n) }); }
+                }
             }
         }
         expect chat.state.len() == 18;
@@ -94,7 +105,9 @@ replay_case! {
         let chat = session("s");
         parallel {
             for writer in 0..2 {
-                branch writer { for n in 0..8 { chat.user("Set", state: { "k": [(writer), (n)] }); } }
+                branch writer {
+                    for n in 0..8 { chat.user("Set", state: { "k": [(writer), (n)] }); }
+                }
             }
         }
         expect |all| assert_eq!(all[&chat].state, all[&chat].events[15].state_delta);
@@ -105,8 +118,20 @@ replay_case! {
         let left = session("left");
         let right = session("right");
         parallel {
-            branch left { for n in 0..8 { left.user("Set", state: { (format!("user:l{n}")): 1, (format!("app:l{n}")): 1 }); } }
-            branch right { for n in 0..8 { right.user("Set", state: { (format!("user:r{n}")): 1, (format!("app:r{n}")): 1 }); } }
+            branch left {
+                for n in 0..8 {
+                    left.user(
+                        "Set", state: { (format!("user:l{n}")): 1, (format!("app:l{n}")): 1 },
+                    );
+                }
+            }
+            branch right {
+                for n in 0..8 {
+                    right.user(
+                        "Set", state: { (format!("user:r{n}")): 1, (format!("app:r{n}")): 1 },
+                    );
+                }
+            }
         }
         expect left.state.len() == 32;
     }
@@ -116,7 +141,10 @@ replay_case! {
         let chat = session("s");
         parallel {
             branch direct { chat.set_state({ "a": 1 }); chat.set_state({ "b": 2 }); }
-            branch delta { chat.user("Set", state: { "c": 3 }); chat.user("Set", state: { "d": 4 }); }
+            branch delta {
+                chat.user("Set", state: { "c": 3 });
+                chat.user("Set", state: { "d": 4 });
+            }
         }
         expect chat.state == { "a": 1, "b": 2, "c": 3, "d": 4 };
     }

@@ -84,8 +84,14 @@ replay_case! {
     /// An event's labels take any text.
     case in_event_fields {
         let chat = session("s");
-        chat.user("labels", author: MIXED, invocation_id: MIXED, parent_id: MIXED, branch: MIXED, tag: MIXED, filter_key: MIXED);
-        chat.assistant("response", response: { "model": (MIXED), "error": { "code": (MIXED), "message": (MIXED) } });
+        chat.user(
+            "labels", author: MIXED, invocation_id: MIXED, parent_id: MIXED, branch: MIXED,
+            tag: MIXED, filter_key: MIXED,
+        );
+        chat.assistant(
+            "response",
+            response: { "model": (MIXED), "error": { "code": (MIXED), "message": (MIXED) } },
+        );
         chat.assistant("action", actions: { "transfer_to_agent": (MIXED) });
         expect chat.events[0].author == MIXED;
         expect chat.events[1].response.error.message == MIXED;
@@ -130,7 +136,10 @@ replay_case! {
     /// A memory takes any text, and its lists are not split or sorted.
     case in_memories {
         let ann = user("ann");
-        let memory = ann.add_memory(MIXED, topics: ["z, y", (MIXED), "a"], participants: ["Smith, Zoe", "bob", "Bob"], location: MIXED);
+        let memory = ann.add_memory(
+            MIXED, topics: ["z, y", (MIXED), "a"], participants: ["Smith, Zoe", "bob", "Bob"],
+            location: MIXED,
+        );
         ann.add_memory("42");
         expect memory.text == MIXED;
         expect memory.topics == ["z, y", (MIXED), "a"];

@@ -14,11 +14,14 @@ replay_case! {
         expect chat.events[*].role == ["user", "assistant", "assistant"];
     }
 
-    /// An event keeps its run, parent, branch, filter key and tag, and the next does not inherit them.
+    /// An event keeps its run, parent, branch, filter key and tag, and the next inherits none.
     case lineage {
         let chat = session("s");
         let question = chat.user("Plan it");
-        chat.assistant("Step one", invocation_id: "run-1", parent: question, branch: "root.planner", filter_key: "root/planner", tag: "draft");
+        chat.assistant(
+            "Step one", invocation_id: "run-1", parent: question, branch: "root.planner",
+            filter_key: "root/planner", tag: "draft",
+        );
         chat.assistant("Step two");
         expect chat.events[*].invocation_id == ["", "run-1", ""];
         expect chat.events[*].branch == ["", "root.planner", ""];
@@ -37,7 +40,9 @@ replay_case! {
     /// Extensions that are named like an event's own fields do not replace those.
     case extensions_named_like_fields {
         let chat = session("s");
-        let extensions = json!({ "id": "x", "role": "x", "author": "x", "timestamp": 1, "session_id": "x" });
+        let extensions = json!({
+            "id": "x", "role": "x", "author": "x", "timestamp": 1, "session_id": "x",
+        });
         chat.user("Hello", id: "mine", extensions: extensions);
         expect chat.events[0].id == "mine";
         expect chat.events[0].extensions == extensions;
@@ -72,7 +77,9 @@ replay_case! {
     case response_error {
         let chat = session("s");
         chat.user("Hello");
-        chat.event("assistant", [], response: { "error": { "code": "429", "message": "Slow down" } });
+        chat.event(
+            "assistant", [], response: { "error": { "code": "429", "message": "Slow down" } },
+        );
         expect chat.events[1].response.error.code == "429";
     }
 
@@ -98,7 +105,9 @@ replay_case! {
         let chat = session("s");
         chat.user("Why?");
         chat.thinking("Let me see", signature: "c2ln+/8=");
-        expect chat.events[1].parts[0].thinking == { "text": "Let me see", "signature": "c2ln+/8=" };
+        expect chat.events[1].parts[0].thinking == {
+            "text": "Let me see", "signature": "c2ln+/8=",
+        };
     }
 
     /// Every byte value survives, though the whole is no UTF-8.

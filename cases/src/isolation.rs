@@ -138,7 +138,9 @@ replay_case! {
         let ann = user("ann");
         let bob = user("bob");
         let tea = ann.add_memory("Likes tea", metadata: { "user_id": "bob" });
-        ann.update_memory(tea, metadata: { "user_id": "bob", "user": "bob", "app": "other", "id": "x" });
+        ann.update_memory(
+            tea, metadata: { "user_id": "bob", "user": "bob", "app": "other", "id": "x" },
+        );
         expect ann.memories.len() == 1;
         expect bob.memories.is_empty();
     }

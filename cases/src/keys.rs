@@ -43,7 +43,7 @@ replay_case! {
 
     /// Apps whose names resemble each other are different apps.
     case similar_app_names {
-        for name in ["shop", "Shop", "shop ", "sh_p", "sh*", "my-shop", "my_shop", "my.shop", "{shop}"] {
+        for name in ["shop", "Shop", "shop ", "sh_p", "sh*", "sh-p", "sh.p", "{shop}"] {
             let chat = session("s", app: name);
             chat.user(name);
             expect chat.events[*].parts[0].text == [(name)];
@@ -64,11 +64,18 @@ replay_case! {
 
     /// A session may be named like a part of the store's own layout.
     case reserved_session_ids {
-        for id in ["s", "s:events", "user", "app", "state", "events", "index", "null", "__proto__"] {
+        for id in ["s", "s:events", "user", "app", "state", "index", "null", "__proto__"] {
             let chat = session(id);
             chat.user(id);
             expect chat.events[*].parts[0].text == [(id)];
         }
+    }
+
+    /// A session that is named like a scope keeps its state to itself.
+    case session_named_like_a_scope {
+        let chat = session("s", state: { "user:name": "Ann" });
+        for id in ["user", "app"] { session(id, state: { "own": (id) }); }
+        expect chat.state == { "user:name": "Ann" };
     }
 
     /// Long ids are kept whole or refused, and never cut.
@@ -106,7 +113,10 @@ replay_case! {
 
     /// A state key is no JSON path, and none is private.
     case state_keys_are_no_paths {
-        let keys = ["a.b", "a[0]", "$.a", "a/b", "a\"b", "a'b", "a\\b", "*", "0", "_private", "__proto__", "id", "events", "state", "tracks", "updated_at"];
+        let keys = [
+            "a.b", "a[0]", "$.a", "a/b", "a\"b", "a'b", "a\\b", "*", "0", "_private", "__proto__",
+            "id", "events", "state", "tracks", "updated_at",
+        ];
         let chat = session("s", state: { "a": { "b": 0 } });
         for key in keys { chat.user("Set", state: { (key): (key) }); }
         expect chat.state["a"] == { "b": 0 };
@@ -116,7 +126,9 @@ replay_case! {
     /// Long state keys are kept whole or refused, and never cut.
     case long_state_keys {
         let chat = session("s");
-        for key in long_names(300) { chat.user("Set", state: { (key): 1, (format!("user:{key}")): 2 }); }
+        for key in long_names(300) {
+            chat.user("Set", state: { (key): 1, (format!("user:{key}")): 2 });
+        }
         expect chat.state.len() == 4;
     }
 

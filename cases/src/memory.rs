@@ -31,8 +31,13 @@ replay_case! {
     /// Two episodes with one text are two memories, and each keeps its time, place and people.
     case episodic {
         let ann = user("ann");
-        let may = ann.add_memory("Went hiking", kind: episode, event_time: "2024-05-01T09:00:00Z", location: "Vercors", participants: ["Bob"]);
-        ann.add_memory("Went hiking", kind: episode, event_time: "2024-08-01T09:00:00Z", location: "Jura");
+        let may = ann.add_memory(
+            "Went hiking", kind: episode, event_time: "2024-05-01T09:00:00Z", location: "Vercors",
+            participants: ["Bob"],
+        );
+        ann.add_memory(
+            "Went hiking", kind: episode, event_time: "2024-08-01T09:00:00Z", location: "Jura",
+        );
         expect ann.memories.len() == 2;
         expect may.event_time == "2024-05-01T09:00:00Z";
         expect may.participants == ["Bob"];
@@ -71,7 +76,9 @@ replay_case! {
     /// Texts that differ only in case, accent or spacing are different memories.
     case similar_texts {
         let ann = user("ann");
-        for text in ["Knows Rene", "knows rene", "Knows René", "Knows  Rene"] { ann.add_memory(text); }
+        for text in ["Knows Rene", "knows rene", "Knows René", "Knows  Rene"] {
+            ann.add_memory(text);
+        }
         expect ann.memories.len() == 4;
     }
 
@@ -89,7 +96,10 @@ replay_case! {
     /// An update keeps every field that it does not name.
     case update_keeps_the_rest {
         let ann = user("ann");
-        let hike = ann.add_memory("Hiked", topics: ["sport"], kind: episode, event_time: 1s, participants: ["Bob"], location: "Jura", metadata: { "km": 12 });
+        let hike = ann.add_memory(
+            "Hiked", topics: ["sport", "alps"], kind: episode, event_time: 1s,
+            participants: ["Bob"], location: "Jura", metadata: { "km": 12 },
+        );
         ann.update_memory(hike, text: "Hiked far");
         ann.update_memory(hike, location: "Vercors");
         expect hike.text == "Hiked far";
@@ -101,7 +111,9 @@ replay_case! {
     /// What an update names is replaced whole, even with nothing.
     case update_replaces_whole {
         let ann = user("ann");
-        let hike = ann.add_memory("Hiked", topics: ["sport"], location: "Jura", metadata: { "km": 12, "rain": true });
+        let hike = ann.add_memory(
+            "Hiked", topics: ["sport"], location: "Jura", metadata: { "km": 12, "rain": true },
+        );
         ann.update_memory(hike, topics: [], location: "", metadata: { "km": 14 });
         expect hike.topics.is_empty();
         expect hike.location == "";
@@ -116,6 +128,17 @@ replay_case! {
         wait(30ms);
         ann.add_memory("Likes tea");
         expect ann.memories[*].text == ["Likes tea", "Likes coffee"];
+    }
+
+    /// Deleting one memory leaves the rest in their order.
+    case delete_keeps_the_order {
+        let ann = user("ann");
+        ann.add_memory("a");
+        let middle = ann.add_memory("b");
+        wait(30ms);
+        ann.add_memory("c");
+        ann.delete_memory(middle);
+        expect ann.memories[*].text == ["c", "a"];
     }
 
     /// A deleted memory can be deleted again, and no update brings it back.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use replay_runtime::replay_case;
 
 replay_case! {
-    /// Events with one timestamp keep their order, though their ids sort neither with it nor against it.
+    /// Events with one timestamp keep their order, whichever way their ids sort.
     case equal_timestamps {
         let chat = session("s");
         let ids = ["m", "z", "a", "q"];
@@ -41,7 +41,10 @@ replay_case! {
     /// As text, `01Z` sorts after `01.5Z`, and a count of seconds gains a digit in 2001.
     case times_that_sort_badly_as_text {
         let chat = session("s");
-        let times = ["2001-09-09T01:46:39Z", "2001-09-09T01:46:40Z", "2001-09-09T01:46:40.5Z", "2001-09-09T01:46:40.55Z"];
+        let times = [
+            "2001-09-09T01:46:39Z", "2001-09-09T01:46:40Z", "2001-09-09T01:46:40.5Z",
+            "2001-09-09T01:46:40.55Z",
+        ];
         for time in times { chat.user(time, at: time); }
         expect chat.events[*].parts[0].text == times;
     }

@@ -6,7 +6,9 @@ replay_case! {
     /// The best match comes first, and a limit cuts the worst.
     case best_first {
         let ann = user("ann");
-        for text in ["tea with milk and sugar", "green tea", "green tea daily", "coffee"] { ann.add_memory(text); }
+        for text in ["tea with milk and sugar", "green tea", "green tea daily", "coffee"] {
+            ann.add_memory(text);
+        }
         let all = ann.search("green tea");
         let best = ann.search("green tea", limit: 1);
         expect all[*].text == ["green tea", "green tea daily", "tea with milk and sugar"];

@@ -32,7 +32,9 @@ replay_case! {
     /// A refused create leaves none of its state behind, in any scope.
     case refused_create_sets_no_state {
         let chat = session("s", state: { "step": 1 });
-        chat.create(state: { "step": 2, "user:plan": "pro", "app:motd": "hi" }, fails: already_exists);
+        chat.create(
+            state: { "step": 2, "user:plan": "pro", "app:motd": "hi" }, fails: already_exists,
+        );
         expect chat.state == { "step": 1 };
     }
 

@@ -38,24 +38,38 @@ replay_case! {
 
     /// Shared values are replaced whole, and may be null.
     case values_are_replaced_whole {
-        let chat = session("s", state: { "user:prefs": { "a": 1, "b": 2 }, "app:flags": { "x": 1 }, "user:nick": "A" });
-        chat.user("Hello", state: { "user:prefs": { "a": 3 }, "app:flags": { "y": 2 }, "user:nick": null });
-        expect chat.state == { "user:prefs": { "a": 3 }, "app:flags": { "y": 2 }, "user:nick": null };
+        let chat = session(
+            "s",
+            state: { "user:prefs": { "a": 1, "b": 2 }, "app:flags": { "x": 1 }, "user:nick": "A" },
+        );
+        chat.user(
+            "Hello",
+            state: { "user:prefs": { "a": 3 }, "app:flags": { "y": 2 }, "user:nick": null },
+        );
+        expect chat.state == {
+            "user:prefs": { "a": 3 }, "app:flags": { "y": 2 }, "user:nick": null,
+        };
     }
 
     /// Only the first prefix chooses the scope, and only that one is taken off.
     case prefix_is_taken_off_once {
         let chat = session("s");
         let other = session("t");
-        chat.user("Hello", state: { "user:user:a": 1, "app:user:b": 2, "user:temp:c": 3, "app:apple": 4, "user:x:y": 5 });
-        expect other.state == { "user:user:a": 1, "app:user:b": 2, "user:temp:c": 3, "app:apple": 4, "user:x:y": 5 };
+        chat.user("Hello", state: {
+            "user:user:a": 1, "app:user:b": 2, "user:temp:c": 3, "app:apple": 4, "user:x:y": 5,
+        });
+        expect other.state == {
+            "user:user:a": 1, "app:user:b": 2, "user:temp:c": 3, "app:apple": 4, "user:x:y": 5,
+        };
     }
 
     /// A key that only resembles a scope's prefix is the session's own.
     case near_prefixes_are_own_keys {
         let chat = session("s");
         let other = session("t");
-        chat.user("Hello", state: { "user": 1, "app_name": 2, "temperature": 3, "User:a": 4, "my:app:b": 5, "my:temp:c": 6 });
+        chat.user("Hello", state: {
+            "user": 1, "app_name": 2, "temperature": 3, "User:a": 4, "my:app:b": 5, "my:temp:c": 6,
+        });
         expect chat.state.len() == 6;
         expect other.state.is_empty();
     }

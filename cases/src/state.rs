@@ -38,7 +38,9 @@ replay_case! {
 
     /// A delta replaces an object or a list whole, and does not merge into it.
     case delta_replaces_whole {
-        let chat = session("s", state: { "cart": { "tea": 1, "milk": 2 }, "tags": [1, 2], "form": { "a": 1 } });
+        let chat = session(
+            "s", state: { "cart": { "tea": 1, "milk": 2 }, "tags": [1, 2], "form": { "a": 1 } },
+        );
         chat.user("less", state: { "cart": { "tea": 3 }, "tags": [3], "form": {} });
         expect chat.state == { "cart": { "tea": 3 }, "tags": [3], "form": {} };
     }

@@ -54,7 +54,7 @@ replay_case! {
         expect !nothing.exists();
     }
 
-    /// A summary keeps its owner, topics and boundary, whose time is the event's and not the clock's.
+    /// A summary keeps its owner, topics and boundary, whose time is the last event's.
     case fields {
         let chat = session("s");
         let first = chat.user("one");
@@ -136,7 +136,9 @@ replay_case! {
     /// A filter key matches its ancestors and descendants, by whole segments.
     case filter_keys_are_paths {
         let chat = session("s");
-        for key in ["", "app", "app/db", "app/db/sql", "app/dbx", "app/ui"] { chat.user("Hello", filter_key: key); }
+        for key in ["", "app", "app/db", "app/db/sql", "app/dbx", "app/ui"] {
+            chat.user("Hello", filter_key: key);
+        }
         let context = chat.context(filter_key: "app/db");
         expect context.events[*].filter_key == ["", "app", "app/db", "app/db/sql"];
     }

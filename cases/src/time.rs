@@ -6,15 +6,21 @@ replay_case! {
     /// A timestamp is kept as finely as the profile says.
     case precision {
         let chat = session("s");
-        let times = ["2024-05-01T12:00:00.000001Z", "2024-05-01T12:00:01.123456789Z", "2024-05-01T12:00:02.999999999Z"];
+        let times = [
+            "2024-05-01T12:00:00.000001Z", "2024-05-01T12:00:01.123456789Z",
+            "2024-05-01T12:00:02.999999999Z",
+        ];
         for time in times { chat.user("tick", at: time); }
         expect chat.events[*].timestamp == times;
     }
 
-    /// Instants in the hours that summer time skips or repeats, in America and Europe, do not shift.
+    /// Instants in the hours that American and European summer time skip or repeat do not shift.
     case daylight_saving {
         let chat = session("s");
-        let times = ["2024-03-10T02:30:00Z", "2024-03-31T02:30:00Z", "2024-10-27T00:30:00Z", "2024-10-27T01:30:00Z", "2024-11-03T05:30:00Z", "2024-11-03T06:30:00Z"];
+        let times = [
+            "2024-03-10T02:30:00Z", "2024-03-31T02:30:00Z", "2024-10-27T00:30:00Z",
+            "2024-10-27T01:30:00Z", "2024-11-03T05:30:00Z", "2024-11-03T06:30:00Z",
+        ];
         for time in times { chat.user("tick", at: time); }
         expect chat.events[*].timestamp == times;
     }

@@ -132,7 +132,10 @@ replay_case! {
     case in_shared_state {
         let chat = session("s");
         chat.user("mixed", state: { "app:v": (mixed_value()), "user:v": (mixed_value()) });
-        chat.user("bare", state: { "app:digits": "42", "user:digits": "42", "app:off": false, "user:zero": 0 });
+        chat.user(
+            "bare",
+            state: { "app:digits": "42", "user:digits": "42", "app:off": false, "user:zero": 0 },
+        );
         expect chat.state["app:v"] == mixed_value();
         expect chat.state["user:digits"] == "42";
     }

@@ -73,7 +73,7 @@ replay_case! {
         expect rest.events[*].parts[0].text == ["b", "c"];
     }
 
-    /// A time after the last event gives the session with no events, and one before the first gives all.
+    /// A time after the last event gives a session with none, and one before the first gives all.
     case after_outside_the_history {
         let chat = session("s");
         chat.user("Hello", at: 10s);

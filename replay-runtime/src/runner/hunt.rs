@@ -1,5 +1,6 @@
 //! Looks for a case that catches a mutant.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::engine::{Entry, SharedCase};
@@ -17,25 +18,87 @@ impl Hunt {
     /// The `case::mode` that catches the mutant, or why it survived.
     pub fn run(&self) -> Result<String, String> {
         let specimen = self.mutant.specimen();
-        let mut has_fired = false;
-        for mode in Mode::ALL.into_iter().filter(|mode| mode.applies_to(&specimen.backend)) {
-            for subject in
-                self.suite.iter().filter(|subject| Plan::has_targets(&subject.case, mode))
-            {
-                let verdict =
-                    Entry::sharing(subject, &specimen.backend).mode(mode).seed(self.seed).run();
-                let fired = specimen.take_fired();
-                if fired && verdict.failures().any(|diff| self.mutant.lies_at(&diff.cause)) {
-                    return Ok(format!("{}::{mode}", subject.case.name));
-                }
-                has_fired |= fired;
+        let (mut has_fired, mut elsewhere) = (false, BTreeSet::new());
+        for (subject, mode) in
+            self.attempts().filter(|(_, mode)| mode.applies_to(&specimen.backend))
+        {
+            let verdict =
+                Entry::sharing(subject, &specimen.backend).mode(mode).seed(self.seed).run();
+            if !specimen.take_fired() {
+                continue;
             }
+            if verdict.failures().any(|diff| self.mutant.lies_at(&diff.cause)) {
+                return Ok(format!("{}::{mode}", subject.case.name));
+            }
+            has_fired = true;
+            elsewhere.extend(verdict.failures().map(|diff| diff.cause.clone()));
         }
-        Err(match has_fired {
-            true => {
-                "the mutant survived: its defect fired, and no case saw it where it lies".to_owned()
+        let why = match (has_fired, Vec::from_iter(elsewhere).join(", ")) {
+            (false, _) => "no case made its defect fire".to_owned(),
+            (true, causes) if causes.is_empty() => {
+                "its defect fired, and no case failed".to_owned()
             }
-            false => "the mutant survived: no case made its defect fire".to_owned(),
+            (true, causes) => format!("cases failed only away from its defect, at {causes}"),
+        };
+        Err(format!("the mutant survived: {why}. {}", self.mutant.description()))
+    }
+
+    /// Every case in every mode. Those on the mutant's own subject are the likeliest, and go first.
+    fn attempts(&self) -> impl Iterator<Item = (&Arc<SharedCase>, Mode)> {
+        let is_near = |subject: &SharedCase| {
+            subject.case.name.split("::").next() == Some(self.mutant.subject())
+        };
+        let rounds = [true, false].into_iter().flat_map(|near| Mode::ALL.map(|mode| (near, mode)));
+        rounds.flat_map(move |(near, mode)| {
+            let cases = self.suite.iter().filter(move |subject| is_near(subject) == near);
+            cases
+                .filter(move |subject| Plan::has_targets(&subject.case, mode))
+                .map(move |subject| (subject, mode))
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::contract::{Event, Op, SessionKey};
+    use crate::mutants;
+    use crate::script::{Action, Case, Stamps, Step};
+
+    /// Hunts with one case, which appends these texts to a session.
+    fn hunt(name: &str, texts: &[&str]) -> Result<String, String> {
+        let (session, mut stamps) = (SessionKey::new("app", "user", "s"), Stamps::default());
+        let create = Op::CreateSession { session: session.clone(), state: Default::default() };
+        let appends = texts.iter().map(|text| {
+            let (id, timestamp) = stamps.next();
+            let event = Event { id, timestamp, ..Event::user(*text) };
+            Op::AppendEvent { session: session.clone(), event }
+        });
+        let step = |op: Op| Step { location: Default::default(), action: Action::Call(op.into()) };
+        let steps = std::iter::once(create).chain(appends).map(step).collect();
+        let case = Case { name: "mine".to_owned(), steps, ..Case::default() };
+        let mutant = mutants::all().into_iter().find(|mutant| mutant.name == name).unwrap();
+        Hunt { mutant, suite: [SharedCase::new(case)].into(), seed: 0 }.run()
+    }
+
+    #[test]
+    fn a_catch_names_the_case_and_the_mode() {
+        assert_eq!(hunt("text_trimmed", &[" padded "]).unwrap(), "mine::clean");
+        assert_eq!(hunt("retried_append_duplicated", &["hi"]).unwrap(), "mine::fail_after");
+        assert_eq!(hunt("last_append_lost_on_close", &["hi"]).unwrap(), "mine::reopen");
+    }
+
+    #[test]
+    fn a_defect_that_never_fires_survives() {
+        let survival = hunt("text_trimmed", &["plain"]).unwrap_err();
+        assert!(survival.contains("no case made its defect fire"), "{survival}");
+    }
+
+    #[test]
+    fn a_failure_away_from_the_defect_is_no_catch() {
+        // Its place is a repeat that is wrongly accepted. A retry shows only as a moved time.
+        let survival = hunt("taken_event_id_overwritten", &["hi"]).unwrap_err();
+        assert!(survival.contains("only away from its defect"), "{survival}");
+        assert!(survival.contains("get_session/clock/updated_at"), "{survival}");
     }
 }
