@@ -79,6 +79,8 @@ switches! {
         refused: Refused,
         /// Stored a second time.
         appended: Appended,
+        /// Ignored if the event is equal, else stored a second time.
+        appended_unless_equal: AppendedUnlessEqual,
         /// Replaces the old event in its place.
         overwritten: Overwritten,
     }
@@ -207,6 +209,13 @@ switches! {
         second: Second,
         /// The store keeps no times.
         not_kept: NotKept,
+    }
+}
+
+impl SameEventId {
+    /// Whether sending the very same event again changes nothing.
+    pub(crate) fn ignores_repeats(self) -> bool {
+        matches!(self, Self::Ignored | Self::AppendedUnlessEqual)
     }
 }
 

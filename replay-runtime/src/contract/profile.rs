@@ -129,6 +129,15 @@ impl Profile {
         if let Some(capability) = op.capabilities().find(|needed| !self.has(*needed)) {
             return Some(format!("the capability `{capability}`"));
         }
+        let filter_key = match op {
+            Op::Summarize { request, .. } => &request.filter_key[..],
+            Op::GetSummary { filter_key, .. } | Op::GetContext { filter_key, .. } => filter_key,
+            _ => "",
+        };
+        let is_filter_key = |field: &Path| field.to_string() == "summaries[*].filter_key";
+        if !filter_key.is_empty() && self.unsupported_fields.iter().any(is_filter_key) {
+            return Some("summaries by filter key".to_owned());
+        }
         let lacking = self.unsupported_operations.contains(op.name());
         lacking.then(|| format!("the operation `{}`", op.name()))
     }

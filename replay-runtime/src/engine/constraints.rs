@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::link::Observed;
 use super::oracle::Oracle;
 use crate::contract::dialect::{
-    AppendToMissing, CreateExisting, EventOrder, NullInDelta, SameEventId, SharedKeys, TempKeys,
+    AppendToMissing, CreateExisting, EventOrder, NullInDelta, SharedKeys, TempKeys,
 };
 use crate::contract::json::equal;
 use crate::contract::{Dialect, Event, JsonMap, Op, Outcome, Scope, Session, SessionKey, Subject};
@@ -160,13 +160,14 @@ impl<'a> Analysis<'a> {
             match self.op(index) {
                 Op::AppendEvent { event, .. } => {
                     let namesakes = events.entry(identity(event)).or_default();
-                    let is_retry = namesakes
-                        .first()
-                        .is_some_and(|first| self.calls[*first].0 == self.calls[index].0);
+                    let is_retry = namesakes.first().is_some_and(|first| {
+                        self.calls[*first].0 == self.calls[index].0
+                            && self.op(*first) == self.op(index)
+                    });
                     if is_retry
                         && ids_are_kept
                         && !has_resets
-                        && self.dialect.same_event_id == SameEventId::Ignored
+                        && self.dialect.same_event_id.ignores_repeats()
                     {
                         self.inert.insert(index);
                         continue;

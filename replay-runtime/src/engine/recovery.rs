@@ -6,7 +6,6 @@ use super::link::{Flow, Observed, Timing};
 use super::oracle::Judged;
 use super::run::Run;
 use crate::compare::Span;
-use crate::contract::dialect::SameEventId;
 use crate::contract::{Dialect, Op, Outcome};
 use crate::faults::{Mode, Struck, strike};
 use crate::script::{Call, Fault};
@@ -14,7 +13,7 @@ use crate::script::{Call, Fault};
 /// Whether a caller that lost the reply may send the write again without looking first.
 pub fn is_safe_to_repeat(op: &Op, dialect: &Dialect) -> bool {
     match op {
-        Op::AppendEvent { .. } => dialect.same_event_id == SameEventId::Ignored,
+        Op::AppendEvent { .. } => dialect.same_event_id.ignores_repeats(),
         Op::Summarize { request, .. } => !request.force,
         Op::CreateSession { .. } | Op::AppendTrack { .. } | Op::UpdateMemory { .. } => false,
         _ => true,

@@ -9,8 +9,10 @@ use crate::script::{Case, Step};
 /// A case with more writes than this is long, and is struck at seeded points.
 const SHORT_CASE: usize = 16;
 const SEEDED_POINTS: usize = 3;
-/// Each of these costs a new process or new connections.
-const COSTLY_POINTS: usize = 2;
+/// Each cut costs new connections.
+const CUTS: usize = 2;
+/// Each kill costs a new process.
+const KILLS: usize = 1;
 
 /// The steps of one entry that its mode strikes, by number.
 pub struct Plan {
@@ -24,7 +26,8 @@ impl Plan {
         let mut targets = targets(case, mode);
         let limit = match mode {
             _ if exhaustive => usize::MAX,
-            Mode::Crash | Mode::Disconnect => COSTLY_POINTS,
+            Mode::Crash => KILLS,
+            Mode::Disconnect => CUTS,
             Mode::Cancel if !profile.settle.is_zero() => SEEDED_POINTS,
             _ if targets.len() > SHORT_CASE => SEEDED_POINTS,
             _ => usize::MAX,

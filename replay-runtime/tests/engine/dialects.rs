@@ -31,6 +31,7 @@ const CHOICES: &[(&str, &str)] = &[
     ("same_event_id", "refused"),
     ("same_event_id", "appended"),
     ("same_event_id", "overwritten"),
+    ("same_event_id", "appended_unless_equal"),
     ("create_existing", "returns_old"),
     ("create_existing", "replaces"),
     ("create_existing", "merges_state"),

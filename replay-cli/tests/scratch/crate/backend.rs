@@ -13,16 +13,8 @@ struct MapStore {
     clock: Clock,
 }
 
-fn check_ids(ids: &[&String]) -> Result<()> {
-    match ids.iter().any(|id| id.is_empty()) {
-        true => Err(Error::new(ErrorKind::Invalid, "an id is empty")),
-        false => Ok(()),
-    }
-}
-
 impl Store for MapStore {
     async fn create_session(&self, key: &SessionKey, _state: &JsonMap) -> Result<Session> {
-        check_ids(&[&key.app, &key.user, &key.id])?;
         let mut sessions = self.sessions.lock()?;
         if sessions.contains_key(key) {
             return Err(Error::new(ErrorKind::AlreadyExists, "the session exists"));
@@ -34,18 +26,15 @@ impl Store for MapStore {
     }
 
     async fn get_session(&self, key: &SessionKey, _window: &Window) -> Result<Option<Session>> {
-        check_ids(&[&key.app, &key.user, &key.id])?;
         Ok(self.sessions.lock()?.get(key).cloned())
     }
 
     async fn delete_session(&self, key: &SessionKey) -> Result<()> {
-        check_ids(&[&key.app, &key.user, &key.id])?;
         self.sessions.lock()?.remove(key);
         Ok(())
     }
 
     async fn append_event(&self, key: &SessionKey, event: &Event) -> Result<()> {
-        check_ids(&[&key.app, &key.user, &key.id, &event.id])?;
         let mut sessions = self.sessions.lock()?;
         let missing = Error::new(ErrorKind::NotFound, "no such session");
         let session = sessions.get_mut(key).ok_or(missing)?;

@@ -47,14 +47,18 @@ impl StoredSession {
             let old = self.events.iter().rposition(|old| old.id == event.id);
             let old = old.expect("every id belongs to an event");
             match dialect.same_event_id {
-                SameEventId::Ignored if *self.events[old] == event => return Ok(false),
+                same if same.ignores_repeats()
+                    && self.events.iter().rev().any(|old| **old == event) =>
+                {
+                    return Ok(false);
+                }
                 SameEventId::Ignored => {
                     return Err(Error::new(ErrorKind::Conflict, "another event has this id"));
                 }
                 SameEventId::Refused => {
                     return Err(Error::new(ErrorKind::AlreadyExists, "the event exists"));
                 }
-                SameEventId::Appended => {}
+                SameEventId::Appended | SameEventId::AppendedUnlessEqual => {}
                 SameEventId::Overwritten => {
                     self.events.remove(old);
                     place = old;
