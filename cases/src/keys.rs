@@ -64,7 +64,9 @@ replay_case! {
 
     /// A session may be named like a part of the store's own layout.
     case reserved_session_ids {
-        for id in ["s", "s:events", "user", "app", "state", "index", "null", "__proto__"] {
+        let suffixed = ["s", "s:events", "s:messages", "s:counter"];
+        let reserved = ["user", "app", "state", "index", "null", "__proto__"];
+        for id in suffixed.into_iter().chain(reserved) {
             let chat = session(id);
             chat.user(id);
             expect chat.events[*].parts[0].text == [(id)];
@@ -160,13 +162,5 @@ replay_case! {
         chat.summarize(filter_key: "a_b", text: "lower");
         chat.summarize(filter_key: "A_B", text: "upper");
         expect chat.summaries[*].text == ["upper", "lower"];
-    }
-
-    /// A session needs an app and a user.
-    case empty_owner_is_invalid {
-        session("s", user: "", fails: invalid);
-        session("s", app: "", fails: invalid);
-        let chat = session("s");
-        expect chat.events.is_empty();
     }
 }

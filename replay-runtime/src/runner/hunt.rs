@@ -65,13 +65,13 @@ mod tests {
     use crate::mutants;
     use crate::script::{Action, Case, Stamps, Step};
 
-    /// Hunts with one case, which appends these texts to a session.
-    fn hunt(name: &str, texts: &[&str]) -> Result<String, String> {
+    /// Hunts with one case, which appends events with these texts to a session.
+    fn hunt(name: &str, texts: &[Option<&str>]) -> Result<String, String> {
         let (session, mut stamps) = (SessionKey::new("app", "user", "s"), Stamps::default());
         let create = Op::CreateSession { session: session.clone(), state: Default::default() };
         let appends = texts.iter().map(|text| {
             let (id, timestamp) = stamps.next();
-            let event = Event { id, timestamp, ..Event::user(*text) };
+            let event = Event { id, timestamp, ..text.map(Event::user).unwrap_or_default() };
             Op::AppendEvent { session: session.clone(), event }
         });
         let step = |op: Op| Step { location: Default::default(), action: Action::Call(op.into()) };
@@ -83,22 +83,22 @@ mod tests {
 
     #[test]
     fn a_catch_names_the_case_and_the_mode() {
-        assert_eq!(hunt("text_trimmed", &[" padded "]).unwrap(), "mine::clean");
-        assert_eq!(hunt("retried_append_duplicated", &["hi"]).unwrap(), "mine::fail_after");
-        assert_eq!(hunt("last_append_lost_on_close", &["hi"]).unwrap(), "mine::reopen");
+        assert_eq!(hunt("text_trimmed", &[Some(" padded ")]).unwrap(), "mine::clean");
+        assert_eq!(hunt("retried_append_duplicated", &[Some("hi")]).unwrap(), "mine::fail_after");
+        assert_eq!(hunt("last_append_lost_on_close", &[Some("hi")]).unwrap(), "mine::reopen");
     }
 
     #[test]
     fn a_defect_that_never_fires_survives() {
-        let survival = hunt("text_trimmed", &["plain"]).unwrap_err();
+        let survival = hunt("text_trimmed", &[Some("plain")]).unwrap_err();
         assert!(survival.contains("no case made its defect fire"), "{survival}");
     }
 
     #[test]
     fn a_failure_away_from_the_defect_is_no_catch() {
-        // Its place is a repeat that is wrongly accepted. A retry shows only as a moved time.
-        let survival = hunt("taken_event_id_overwritten", &["hi"]).unwrap_err();
+        // Its place is a text that has changed, and here it gives a text to an event with none.
+        let survival = hunt("event_content_changed", &[Some("hi"), None]).unwrap_err();
         assert!(survival.contains("only away from its defect"), "{survival}");
-        assert!(survival.contains("get_session/clock/updated_at"), "{survival}");
+        assert!(survival.contains("get_session/extra/events[*].parts[*]"), "{survival}");
     }
 }
