@@ -8,7 +8,7 @@ use crate::script::DEFAULT_USER;
 
 /// Large enough to spread the cost of a sync, and small enough to keep memory flat.
 const MAX_OPS: usize = 2000;
-const MAX_BYTES: u64 = 2 << 20;
+pub const MAX_BYTES: u64 = 2 << 20;
 
 /// The writes for a stretch of one source.
 #[derive(Default, Serialize, Deserialize)]

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::batch::{Batch, session_key};
+use super::batch::{Batch, MAX_BYTES, session_key};
 use super::gap::{Gap, Position, Reason};
 use super::hole::Hole;
 use super::home::key;
@@ -210,11 +210,22 @@ impl<'a> Scan<'a> {
         Ok(reader.conversation)
     }
 
+    /// Whether it is likely to take several batches.
+    pub fn is_long(&self) -> bool {
+        self.stamp.length.saturating_sub(self.cursor.mark.offset) > MAX_BYTES
+    }
+
     /// The next writes, and the cursor that holds once the store has taken them.
     pub fn next(&mut self) -> io::Result<Option<(Batch, Cursor)>> {
         if self.is_done {
             return Ok(None);
         }
+        let next = self.read_next();
+        self.is_done |= !matches!(next, Ok(Some(_)));
+        next
+    }
+
+    fn read_next(&mut self) -> io::Result<Option<(Batch, Cursor)>> {
         let start = self.cursor.mark;
         match self.cursor.reader.take() {
             Some(mut reader) => {

@@ -1,5 +1,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::{io, iter, thread};
 
 use super::batch::Batch;
 use super::destination::Destination;
@@ -212,7 +214,7 @@ impl Capture {
         {
             return Ok(());
         }
-        let unreadable = |cause: std::io::Error| match is_gone(&cause) {
+        let unreadable = |cause: io::Error| match is_gone(&cause) {
             true => Ok(()),
             false => Err(Stop::Unreadable(about(path, cause))),
         };
@@ -226,16 +228,26 @@ impl Capture {
             Ok(_) => return Ok(()),
             Err(cause) => return unreadable(cause),
         };
-        loop {
-            match scan.next() {
-                Ok(Some((batch, cursor))) => {
-                    outbox.report.parsed += std::mem::take(&mut scan.parsed);
-                    deliver(outbox, pauses, &source, batch, Advance::File(Box::new(cursor)))?;
-                }
-                Ok(None) => return Ok(()),
-                Err(cause) => return unreadable(cause),
-            }
+        let is_long = scan.is_long();
+        let mut batches = iter::from_fn(|| {
+            let next = scan.next().transpose()?;
+            Some((next, std::mem::take(&mut scan.parsed)))
+        });
+        let mut write = |(next, parsed): (io::Result<(Batch, file::Cursor)>, usize)| {
+            outbox.report.parsed += parsed;
+            next.map_or_else(unreadable, |(batch, cursor)| {
+                deliver(outbox, pauses, &source, batch, Advance::File(Box::new(cursor)))
+            })
+        };
+        if !is_long {
+            return batches.try_for_each(write);
         }
+        // The next batch is parsed while the store takes this one.
+        thread::scope(|scope| {
+            let (sender, receiver) = mpsc::sync_channel(0);
+            scope.spawn(move || batches.all(|next| sender.send(next).is_ok()));
+            receiver.into_iter().try_for_each(&mut write)
+        })
     }
 
     fn copy_items(&mut self, path: &Path) -> Result<(), Stop> {

@@ -11,7 +11,7 @@ use replay_runtime::contract::{Profile, Setup};
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 use serde_json::json;
 
-use crate::rig::Rig;
+use crate::rig::{Failure, Rig};
 use crate::written::{lines, said, write};
 
 #[test]
@@ -129,6 +129,20 @@ fn captures_that_race_keep_the_order() {
             });
         }
     });
+    assert!(rig.heard() == all);
+}
+
+#[test]
+fn a_long_file_is_not_read_past_a_failed_write() {
+    let rig = Rig::new();
+    let all: Vec<_> = (0..12).map(|number| format!("{number} {}", "x".repeat(500_000))).collect();
+    rig.append(all.iter().map(|text| said(text)).collect::<String>());
+    rig.fail(|event| event.id.starts_with("6x").then_some(Failure::AfterCommit));
+    let mut capture = rig.start();
+    assert!(!capture.pass().unwrap().is_success());
+    assert!(rig.heard() == all[..7]);
+    rig.fail(|_| None);
+    assert!(capture.run(|_| {}).unwrap().is_success());
     assert!(rig.heard() == all);
 }
 

@@ -19,7 +19,7 @@ pub const SURVEYED_LINES: usize = 200;
 const BUFFER: usize = 64 << 10;
 const ZSTANDARD: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 
-pub type Input = Box<dyn BufRead>;
+pub type Input = Box<dyn BufRead + Send>;
 
 pub fn open(path: &Path) -> io::Result<Input> {
     open_at(path, 0)
