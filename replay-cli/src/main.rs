@@ -39,6 +39,8 @@ enum Command {
     Import(files::Import),
     #[command(flatten)]
     Capture(capture::Command),
+    /// Merge JSON reports into one, as JSON, HTML or JUnit
+    Report(files::Merge),
     /// Check a case, a report or a flight log
     Validate(files::Validate),
     /// List what killed runs left in a database
@@ -74,6 +76,7 @@ fn execute(command: Command) -> Result<ExitCode, Refusal> {
         }
         Command::Import(import) => import.run(),
         Command::Capture(command) => command.run(),
+        Command::Report(merge) => merge.run(),
         Command::Validate(validate) => validate.run(),
         Command::Clean { url, remove } => clean(&url, remove),
     }

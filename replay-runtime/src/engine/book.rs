@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::veil::Veil;
 use super::verdict::{Diff, Moment, Verdict};
 use super::watch::Site;
 use crate::compare::{DiffKind, Difference, shape};
@@ -22,6 +23,8 @@ pub struct Book {
     case: Arc<Case>,
     backend: String,
     rules: Arc<[Rule]>,
+    /// None if the user has asked to see everything.
+    pub veil: Option<Veil>,
     diffs: Vec<Diff>,
     seen: HashSet<String>,
     per_cause: HashMap<(String, bool), usize>,
@@ -44,11 +47,12 @@ pub struct Reading<'a> {
 }
 
 impl Book {
-    pub fn new(case: Arc<Case>, backend: &str, rules: Arc<[Rule]>) -> Self {
+    pub fn new(case: Arc<Case>, backend: &str, rules: Arc<[Rule]>, veil: Option<Veil>) -> Self {
         Self {
             case,
             backend: backend.to_owned(),
             rules,
+            veil,
             diffs: Vec::new(),
             seen: HashSet::new(),
             per_cause: HashMap::new(),
@@ -79,9 +83,10 @@ impl Book {
         kind: DiffKind,
         explanation: &str,
     ) {
+        let veiled = self.veil.as_ref().map(|veil| veil.explanation(site.step, kind, explanation));
         let diff = Diff {
             backend_b: backend.to_owned(),
-            explanation: excerpt(explanation, 0, MESSAGE_WIDTH),
+            explanation: excerpt(veiled.as_deref().unwrap_or(explanation), 0, MESSAGE_WIDTH),
             cause: format!("{backend}/{operation}/{kind}"),
             ..self.blank(site, kind)
         };
@@ -93,6 +98,10 @@ impl Book {
         if !self.seen.insert(fingerprint(reading, difference)) {
             return;
         }
+        let written_at = self.writer_of(reading.site.step, difference);
+        let cause = self.cause(reading.op, difference);
+        let veiled = self.veil.as_ref().map(|veil| veil.difference(difference));
+        let difference = veiled.as_ref().unwrap_or(difference);
         let path = &difference.path.0[..];
         let after =
             |field: &str| path.windows(2).find(|pair| pair[0].is_field(field)).map(|pair| &pair[1]);
@@ -103,13 +112,13 @@ impl Book {
         let (baseline, actual) = shorten_both(difference);
         let diff = Diff {
             backend_a: reading.baseline.to_owned(),
-            written_at: self.writer_of(reading.site.step, difference),
+            written_at,
             path: if path.is_empty() { "session".to_owned() } else { difference.path.to_string() },
             baseline,
             actual,
             allowed_diff: difference.is_allowed(),
             explanation: self.explain(reading, difference),
-            cause: self.cause(reading.op, difference),
+            cause,
             session_id: match &difference.subject {
                 Subject::Session(key) => Some(key.id.clone()),
                 _ => None,

@@ -12,12 +12,14 @@ use super::oracle::Oracle;
 use super::peers::Peer;
 use super::prepare::MemoryIds;
 use super::run::Run;
+use super::veil::Veil;
 use super::verdict::{Diff, Verdict};
 use super::watch::Site;
 use crate::backends::inmemory;
 use crate::compare::DiffKind;
 use crate::contract::{Backend, Capability, Profile, Rule, Setup};
 use crate::faults::{self, Mode, Plan, Saboteur};
+use crate::flight::Log;
 use crate::script::{Action, Case};
 
 pub const DEFAULT_SEED: u64 = 0;
@@ -52,6 +54,8 @@ pub struct Entry {
     timeout: Duration,
     reference: Option<Backend>,
     also_against: Vec<Backend>,
+    reveals: bool,
+    log: Option<Log>,
     /// This is the run that decides whether the case's expectations are right.
     is_yardstick: bool,
 }
@@ -72,6 +76,8 @@ impl Entry {
             timeout: DEFAULT_TIMEOUT,
             reference: None,
             also_against: Vec::new(),
+            reveals: false,
+            log: None,
             is_yardstick: false,
         }
     }
@@ -96,13 +102,28 @@ impl Entry {
         Self { timeout, ..self }
     }
 
+    /// Shows credentials and a transcript's text in its differences, in place of an outline.
+    pub fn reveal(self, reveals: bool) -> Self {
+        Self { reveals, ..self }
+    }
+
+    /// Records its calls, faults and retries in `log`.
+    pub fn record(self, log: Log) -> Self {
+        Self { log: Some(log), ..self }
+    }
+
+    /// What is kept out of its failures.
+    pub(crate) fn veil(&self) -> Option<Veil> {
+        (!self.reveals).then(|| Veil::new(self.case(), &self.backend))
+    }
+
     pub(crate) fn against(self, reference: Option<Backend>, also_against: Vec<Backend>) -> Self {
         Self { reference, also_against, ..self }
     }
 
     /// The same entry for another case.
     pub(crate) fn with_case(&self, case: Case) -> Self {
-        Self { subject: SharedCase::new(case), ..self.clone() }
+        Self { subject: SharedCase::new(case), log: None, ..self.clone() }
     }
 
     /// Its backend, and those that it is compared with.
@@ -135,7 +156,8 @@ impl Entry {
     pub fn run(&self) -> Verdict {
         let case = self.case();
         let rules = applicable_rules(&case.rules, &self.backend);
-        let journal = Journal::new(Book::new(case.clone(), &self.backend.name, rules.clone()));
+        let journal =
+            Journal::new(Book::new(case.clone(), &self.backend.name, rules.clone(), self.veil()));
         let site = Site { location: case.location.clone(), ..Site::default() };
         let fail = |operation, kind, cause: &str| {
             journal.book().fail(&site, &self.backend.name, operation, kind, cause)
@@ -152,14 +174,18 @@ impl Entry {
         Verdict { duration: journal.started.elapsed(), ..verdict }
     }
 
-    fn link(&self, backend: &Backend, mut setup: Setup, journal: &Arc<Journal>) -> Arc<Link> {
+    fn link(&self, backend: &Backend, mut setup: Setup, journal: &Arc<Journal>) -> Link {
         let mut backend = backend.clone();
         if backend.adopts_dialect {
             backend.profile.dialect =
                 self.case().dialect_over(backend.profile.dialect).unwrap_or_default();
         }
         setup.ttl = self.case().ttl;
-        Arc::new(Link::new(backend, setup, journal.clone()))
+        let link = Link::new(backend, setup, journal.clone());
+        if let Some(log) = &self.log {
+            link.record(log.clone());
+        }
+        link
     }
 
     fn supervise(
@@ -171,7 +197,7 @@ impl Entry {
         let case = self.case();
         let (mut backend, mut setup) = (self.backend.clone(), Setup::default());
         let saboteur = faults::install(self.mode, &mut backend, &mut setup)?;
-        let link = self.link(&backend, setup, journal);
+        let link = Arc::new(self.link(&backend, setup, journal));
         let others = self.also_against.iter().filter(|other| case.skip_reason(other).is_none());
         let peers = self
             .reference
@@ -179,10 +205,11 @@ impl Entry {
             .map(|other| (other, true))
             .chain(others.map(|other| (other, false)));
         let peers = peers.map(|(other, is_reference)| {
-            let link = self.link(other, Setup::default(), journal);
+            let mut link = self.link(other, Setup::default(), journal);
+            link.is_peer = true;
             Peer {
                 oracle: Oracle::new(&link.backend.profile, Arc::new([]), case.ttl),
-                link,
+                link: Arc::new(link),
                 is_reference,
             }
         });
@@ -299,8 +326,12 @@ impl Entry {
         let wrong = self.subject.unmet.get_or_init(|| {
             let mut reference = inmemory();
             reference.profile.capabilities.insert(Capability::Durable);
-            let verdict =
-                Self { is_yardstick: true, ..Self::sharing(&self.subject, &reference) }.run();
+            let verdict = Self {
+                is_yardstick: true,
+                reveals: self.reveals,
+                ..Self::sharing(&self.subject, &reference)
+            }
+            .run();
             verdict.diffs.into_iter().filter(|diff| diff.kind == DiffKind::Expectation).collect()
         });
         let mut book = link.journal.book();
@@ -310,6 +341,11 @@ impl Entry {
         for (site, failure) in
             run.unmet.iter().filter(|(site, _)| !wrong.iter().any(|diff| diff.step == site.step))
         {
+            let veiled = book
+                .veil
+                .as_ref()
+                .map(|veil| veil.explanation(site.step, DiffKind::Expectation, failure));
+            let failure = veiled.as_ref().unwrap_or(failure);
             book.notes.push(format!("{}: set aside for this backend: {failure}", site.location));
         }
     }

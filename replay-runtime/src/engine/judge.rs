@@ -122,7 +122,7 @@ impl Judge {
         site: &Site,
     ) -> Flow<Vec<Observed<'static>>> {
         let reads = self.touched.reads(&self.link.backend.profile);
-        reads.into_iter().map(|op| self.link.call(connection, Cow::Owned(op), site)).collect()
+        self.link.snapshot(connection, reads, site)
     }
 
     pub fn review_all(

@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
 
 use super::book::Book;
+use super::tap::Tap;
 use super::verdict::Moment;
 use super::watch::{Pending, Site, Watch};
 use crate::compare::{DiffKind, Span};
@@ -14,6 +15,7 @@ use crate::contract::{
     Backend, Clock, Connection, ErrorKind, Op, Outcome, Page, Result, Setup, Timestamp, block_on,
 };
 use crate::faults::Mode;
+use crate::flight::{Log, milliseconds};
 use crate::process::lock;
 
 /// 2025-01-01, where an injected clock starts.
@@ -68,11 +70,20 @@ pub struct Timing {
     pub ended: Instant,
 }
 
+impl Timing {
+    pub fn duration(&self) -> Duration {
+        self.ended - self.began
+    }
+}
+
 pub struct Link {
     pub backend: Backend,
     pub setup: Setup,
     pub journal: Arc<Journal>,
+    /// Its backend is only compared with, so its calls are not the entry's to be timed.
+    pub is_peer: bool,
     name: Arc<str>,
+    tap: OnceLock<Tap>,
     connections: Mutex<Vec<(String, Arc<dyn Connection>)>>,
 }
 
@@ -87,8 +98,19 @@ impl Link {
             backend,
             setup,
             journal,
+            is_peer: false,
+            tap: OnceLock::new(),
             connections: Mutex::default(),
         }
+    }
+
+    /// Records its calls from now on, unless it does so already.
+    pub fn record(&self, log: Log) -> bool {
+        self.tap.set(Tap::new(log, &self.name)).is_ok()
+    }
+
+    pub fn tap(&self) -> Option<&Tap> {
+        self.tap.get()
     }
 
     pub fn fail(&self, site: &Site, operation: &str, kind: DiffKind, explanation: &str) -> Stop {
@@ -97,6 +119,7 @@ impl Link {
     }
 
     pub fn report_hang(&self, hung: &Pending, timeout: Duration) {
+        self.tap().inspect(|tap| tap.hang(&hung.site, hung.operation, timeout));
         let mut explanation = format!("{} did not return within {timeout:?}", hung.operation);
         explanation
             .extend(self.backend.provider.abandon(&self.setup).map(|more| format!(": {more}")));
@@ -122,19 +145,25 @@ impl Link {
         if self.journal.abandoned.load(Ordering::Relaxed) && operation != "cleanup" {
             return Err(Stop);
         }
-        let moment = Moment {
+        let moment = || Moment {
             step: site.step,
             branch: site.branch.as_deref().map(str::to_owned),
             operation: operation.into(),
             fault,
             error: result.as_ref().map_or(Some(ErrorKind::Other), error_of),
             start_ms: milliseconds(began - self.journal.started),
-            duration_ms: milliseconds(timing.ended - began),
+            duration_ms: milliseconds(timing.duration()),
         };
-        self.journal.book().timeline.push(moment);
+        if !self.is_peer {
+            self.journal.book().timeline.push(moment());
+        }
+        if let Some((tap, mode)) = self.tap().zip(fault) {
+            tap.fault(site, operation, mode, timing.duration());
+        }
         match result {
             Ok(value) => Ok((value, timing)),
             Err(panic) => {
+                self.tap().inspect(|tap| tap.panic(site, operation, timing.duration()));
                 Err(self.fail(site, operation, DiffKind::Panic, &format!("{operation} {panic}")))
             }
         }
@@ -147,8 +176,10 @@ impl Link {
         action: &'static str,
         work: impl Future<Output = Result<T>>,
     ) -> Flow<T> {
-        let (result, _) =
+        let (result, timing) =
             self.drive(site, (action, None), work, |r| r.as_ref().err().map(|e| e.kind))?;
+        self.tap()
+            .inspect(|tap| tap.lifecycle(site, action, timing.duration(), result.as_ref().err()));
         result.map_err(|error| {
             self.fail(
                 site,
@@ -201,6 +232,30 @@ impl Link {
     }
 
     pub fn call<'a>(
+        &self,
+        connection: &dyn Connection,
+        op: Cow<'a, Op>,
+        site: &Site,
+    ) -> Flow<Observed<'a>> {
+        let observed = self.observe(connection, op, site)?;
+        self.tap().inspect(|tap| tap.call(&observed));
+        Ok(observed)
+    }
+
+    /// Makes the reads that together show all that has been touched.
+    pub fn snapshot(
+        &self,
+        connection: &dyn Connection,
+        reads: impl IntoIterator<Item = Op>,
+        site: &Site,
+    ) -> Flow<Vec<Observed<'static>>> {
+        let reads = reads.into_iter().map(|op| self.observe(connection, Cow::Owned(op), site));
+        let reads = reads.collect::<Flow<Vec<_>>>()?;
+        self.tap().inspect(|tap| tap.snapshot(site, &reads));
+        Ok(reads)
+    }
+
+    fn observe<'a>(
         &self,
         connection: &dyn Connection,
         op: Cow<'a, Op>,
@@ -269,10 +324,6 @@ impl Link {
         }
         Ok(())
     }
-}
-
-pub fn milliseconds(duration: Duration) -> f64 {
-    duration.as_micros() as f64 / 1000.0
 }
 
 /// Lets time pass for every store: by moving injected clocks, and by sleeping for the others.

@@ -14,13 +14,14 @@ mod peers;
 mod prepare;
 mod recovery;
 mod run;
+mod tap;
 mod touched;
+mod veil;
 mod verdict;
 mod watch;
 
 pub use entry::Entry;
 pub(crate) use entry::{DEFAULT_SEED, DEFAULT_TIMEOUT, SharedCase};
 pub use host::{Host, HostConnection, HostSession, Reply};
-pub(crate) use link::milliseconds;
 pub use verdict::{Diff, Moment, Verdict};
 pub(crate) use watch::catch;

@@ -1,5 +1,4 @@
-use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -17,7 +16,7 @@ pub struct Report {
     pub schema: String,
     /// How the run ended.
     pub status: RunStatus,
-    /// Why the run could not start.
+    /// Why the run could not start, or why a merge cannot tell that it is whole.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
     /// When it ended.
@@ -41,7 +40,9 @@ pub struct Report {
     /// The mutants, by name.
     pub mutants: Vec<MutantRecord>,
     /// Rules that excused nothing on a backend that they apply to.
-    pub unused_rules: Vec<UnusedRule>,
+    pub unused_rules: Vec<RuleRecord>,
+    /// Rules that excused something.
+    pub used_rules: Vec<RuleRecord>,
     /// Time in the store, by backend and operation.
     pub latency: Vec<Latency>,
 }
@@ -56,7 +57,7 @@ pub enum RunStatus {
     Failed,
     /// No entry ran.
     Empty,
-    /// A signal stopped it.
+    /// A signal stopped it, or a merge lacks some of its entries.
     Interrupted,
 }
 
@@ -94,8 +95,19 @@ pub struct Totals {
 pub struct Planned {
     /// How many entries its filters selected.
     pub entries: usize,
-    /// Which part of a larger run it was.
+    /// Which part of a larger run it was: nextest's run id, or `plan` for its list of entries.
     pub shard: Option<String>,
+    /// The selected entries that have no result.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing: Vec<String>,
+    /// The entries that more than one of the merged runs had a result for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub repeated: Vec<String>,
+}
+
+impl Planned {
+    /// The `shard` of the report that lists what nextest is going to run.
+    pub(crate) const PLAN: &str = "plan";
 }
 
 /// How one entry ended.
@@ -123,6 +135,8 @@ pub struct EntryRecord {
     pub case: String,
     /// The fault mode.
     pub fault: Mode,
+    /// How many steps its case has.
+    pub steps: Option<usize>,
     /// How it ended.
     pub status: EntryStatus,
     /// Why, unless it passed.
@@ -141,6 +155,34 @@ pub struct EntryRecord {
     /// Its calls, if it failed. A long one keeps those around the first failure.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub timeline: Vec<Moment>,
+    /// Every attempt, if nextest retried it. The other fields are of the first that failed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attempts: Vec<Attempt>,
+}
+
+impl EntryRecord {
+    /// Orders the entries of a finding: the one that is easiest to follow comes first.
+    pub(crate) fn rank(&self) -> impl Ord + use<> {
+        (self.fault != Mode::Clean, self.steps.unwrap_or(usize::MAX), self.fault, self.name.clone())
+    }
+
+    pub(crate) fn as_attempt(&self, number: u32) -> Attempt {
+        let (status, reason) = (self.status, self.reason.clone());
+        Attempt { number, status, reason, duration_ms: self.duration_ms }
+    }
+}
+
+/// One try at an entry.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Attempt {
+    /// From 1.
+    pub number: u32,
+    /// How it ended.
+    pub status: EntryStatus,
+    /// Why, unless it passed.
+    pub reason: Option<String>,
+    /// How long it took.
+    pub duration_ms: f64,
 }
 
 /// Failed entries that share a cause.
@@ -165,10 +207,10 @@ pub struct MutantRecord {
     pub killed_by: Option<String>,
 }
 
-/// A rule that excused nothing.
+/// A rule that was in force.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct UnusedRule {
-    /// The backend on which it was not needed.
+pub struct RuleRecord {
+    /// The backend that it applied to.
     pub backend: String,
     /// The case that has it, or null for a profile's.
     pub case: Option<String>,
@@ -197,19 +239,42 @@ impl Report {
             findings: Vec::new(),
             mutants: Vec::new(),
             unused_rules: Vec::new(),
+            used_rules: Vec::new(),
             latency: Vec::new(),
+        }
+    }
+
+    /// The entry with this name.
+    pub fn entry(&self, name: &str) -> Option<&EntryRecord> {
+        let found = self.entries.binary_search_by(|entry| entry.name.as_str().cmp(name));
+        found.ok().map(|index| &self.entries[index])
+    }
+
+    /// Files each rule as used if any of its occasions used it.
+    pub(crate) fn sort_rules(&mut self, occasions: impl IntoIterator<Item = (RuleRecord, bool)>) {
+        let mut rules = BTreeMap::new();
+        for (record, is_used) in occasions {
+            let key = (record.backend.clone(), record.case.clone(), format!("{:?}", record.rule));
+            rules.entry(key).or_insert((record, false)).1 |= is_used;
+        }
+        for (record, is_used) in rules.into_values() {
+            if is_used { &mut self.used_rules } else { &mut self.unused_rules }.push(record);
+        }
+    }
+
+    pub(super) fn count(&self) -> Totals {
+        let count = |status| self.entries.iter().filter(|entry| entry.status == status).count();
+        Totals {
+            passed: count(EntryStatus::Passed),
+            failed: count(EntryStatus::Failed),
+            skipped: count(EntryStatus::Skipped),
+            known_failures: count(EntryStatus::KnownFailure),
         }
     }
 
     /// Sets the totals and the status from the entries.
     pub(crate) fn tally(&mut self) {
-        let count = |status| self.entries.iter().filter(|entry| entry.status == status).count();
-        self.totals = Totals {
-            passed: count(EntryStatus::Passed),
-            failed: count(EntryStatus::Failed),
-            skipped: count(EntryStatus::Skipped),
-            known_failures: count(EntryStatus::KnownFailure),
-        };
+        self.totals = self.count();
         self.status = match self.totals {
             Totals { failed: 1.., .. } => RunStatus::Failed,
             Totals { passed: 0, known_failures: 0, .. } => RunStatus::Empty,
@@ -220,13 +285,5 @@ impl Report {
     /// The JSON Schema of a report.
     pub fn json_schema() -> serde_json::Value {
         schemars::schema_for!(Self).to_value()
-    }
-
-    /// Writes it as JSON.
-    pub fn write(&self, path: &Path) -> io::Result<()> {
-        let mut file = BufWriter::new(std::fs::File::create(path)?);
-        serde_json::to_writer_pretty(&mut file, self)?;
-        writeln!(file)?;
-        file.flush()
     }
 }

@@ -1,26 +1,25 @@
-//! Runs the jobs through libtest-mimic, and puts the report together.
+//! Runs the jobs through libtest-mimic.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use libtest_mimic::{Completion, Failed, Trial};
 
-use super::findings::{self, Failure};
+use super::Runner;
+use super::findings::news;
 use super::flags::Flags;
-use super::job::{Done, Job, Work};
+use super::job::{Job, Work};
 use super::known::KnownFailures;
 use super::matrix::Matrix;
+use super::rerun::Rerun;
+use super::results::Results;
 use super::signals::Interrupts;
-use super::{RerunCommand, Runner};
-use crate::contract::Rule;
 use crate::contract::text::visible;
-use crate::engine::{Diff, Moment, Verdict, milliseconds};
-use crate::evidence::{
-    BackendRecord, EntryRecord, EntryStatus, Latencies, MutantRecord, Report, RunMode, RunStatus,
-    UnusedRule, findings_text,
-};
+use crate::engine::{Diff, Moment, Verdict};
+use crate::evidence::{EntryRecord, EntryStatus, Report, RunStatus, findings_text};
+use crate::flight::{Component, Kind, Note, Recorder, milliseconds};
 use crate::process::lock;
 
 const DIFFS_PRINTED: usize = 3;
@@ -33,31 +32,29 @@ struct Shared {
     jobs: Vec<Job>,
     known: KnownFailures,
     interrupts: Arc<Interrupts>,
-    rerun: RerunCommand,
-    repeated_flags: Vec<String>,
+    rerun: Rerun,
+    recorder: Option<Arc<Recorder>>,
+    is_nextest: bool,
     bar: ProgressBar,
     results: Mutex<Results>,
 }
 
-#[derive(Default)]
-struct Results {
-    /// By job.
-    entries: BTreeMap<usize, (EntryRecord, Done)>,
-    latencies: Latencies,
-}
-
-/// Gives no report if the flags only asked for a list.
+/// If the flags only ask for a list, the report has the skips, and all else as missing.
 pub fn run(
-    runner: &Runner,
-    flags: &Flags,
-    matrix: Matrix,
+    (runner, flags): (&Runner, &Flags),
+    mut matrix: Matrix,
+    recorder: Option<Arc<Recorder>>,
     interrupts: &Arc<Interrupts>,
-) -> Option<Report> {
+) -> Report {
     let started = Instant::now();
     let mut arguments = flags.libtest();
-    let selected = matrix.jobs.iter().filter(|job| job.is_selected);
-    let planned =
-        selected.filter(|job| !arguments.ignored || matches!(job.work, Work::Skip(_))).count();
+    let planned = matrix.jobs.iter().filter(|job| flags.plans(job)).count();
+    for job in matrix.jobs.iter_mut().filter(|_| flags.reveal || recorder.is_some()) {
+        if let Work::Case(entry) = &mut job.work {
+            let own = entry.clone().reveal(flags.reveal);
+            **entry = recorder.iter().fold(own, |own, tape| own.record(tape.log(&job.name)));
+        }
+    }
     let shows_bar =
         runner.is_command_line && !arguments.list && !arguments.quiet && arguments.format.is_none();
     if shows_bar && arguments.logfile.is_none() {
@@ -67,17 +64,15 @@ pub fn run(
         jobs: matrix.jobs,
         known: matrix.known,
         interrupts: interrupts.clone(),
-        rerun: runner.rerun.clone().unwrap_or_else(|| {
-            let command = cargo_command();
-            Arc::new(move |_| command.clone())
-        }),
-        repeated_flags: flags.repeated(),
+        rerun: Rerun::new(runner, flags),
+        recorder,
+        is_nextest: flags.is_nextest(),
         bar: if shows_bar { progress_bar(planned) } else { ProgressBar::hidden() },
         results: Mutex::default(),
     });
 
     // nextest shows a skip at run time as a pass, so it is told beforehand. libtest can give the reason.
-    let marks_skips = arguments.list || arguments.ignored || is_nextest();
+    let marks_skips = arguments.list || arguments.ignored || shared.is_nextest;
     let listed = shared
         .jobs
         .iter()
@@ -90,54 +85,31 @@ pub fn run(
     });
     let _ = libtest_mimic::run(&arguments, trials.collect());
     if arguments.list {
-        return None;
+        let skips = shared.jobs.iter().enumerate();
+        for (index, _) in skips.filter(|(_, job)| matches!(job.work, Work::Skip(_))) {
+            let _ = shared.trial(index);
+        }
     }
 
     shared.bar.set_message("shrinking the failures");
-    let mut report = shared.report(runner, flags);
-    report.planned.entries = planned;
+    let results = std::mem::take(&mut *lock(&shared.results));
+    let mut report =
+        results.report((runner, flags), (&shared.jobs, &shared.known), &|| interrupts.has_come());
+    if interrupts.has_come() || arguments.list {
+        report.status = RunStatus::Interrupted;
+    }
     shared.bar.finish_and_clear();
     print!("{}", findings_text(&report));
     if shows_bar {
-        println!("{}", closing_line(&report, started));
+        println!("{} in {:.2}s", report.totals_text(), started.elapsed().as_secs_f64());
     }
-    Some(report)
-}
-
-fn is_nextest() -> bool {
-    std::env::var_os("NEXTEST").is_some()
+    report
 }
 
 pub fn progress_bar(length: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}")
         .expect("the template is well formed");
     ProgressBar::new(length as u64).with_style(style)
-}
-
-/// Cargo names a test binary `<target>-<hash>`, and tells it its package.
-fn cargo_command() -> String {
-    let binary =
-        std::env::current_exe().ok().and_then(|path| Some(path.file_stem()?.to_str()?.to_owned()));
-    match (
-        std::env::var("CARGO_PKG_NAME"),
-        binary.as_deref().and_then(|name| name.rsplit_once('-')),
-    ) {
-        (Ok(package), Some((target, _))) => format!("cargo test -p {package} --test {target} --"),
-        _ => std::env::args().next().unwrap_or_default(),
-    }
-}
-
-fn closing_line(report: &Report, started: Instant) -> String {
-    let totals = report.totals;
-    let mut line =
-        format!("{} passed, {} failed, {} skipped", totals.passed, totals.failed, totals.skipped);
-    if totals.known_failures > 0 {
-        line += &format!(", {} known failures", totals.known_failures);
-    }
-    if report.status == RunStatus::Interrupted {
-        line += &format!(", {} not run", report.planned.entries - report.entries.len());
-    }
-    format!("{line} in {:.2}s", started.elapsed().as_secs_f64())
 }
 
 impl Shared {
@@ -148,6 +120,7 @@ impl Shared {
             return Ok(Completion::ignored_with("interrupted"));
         }
         self.bar.set_message(job.name.clone());
+        self.note(job, || Note::new(Component::Harness, Kind::EntryStarted, job.mode.name()));
         let last_said = Mutex::new(Instant::now());
         let mut done = job.run(|scripts| {
             let progress = format!("{}: {scripts} scripts", job.name);
@@ -166,22 +139,19 @@ impl Shared {
         let record = self.record(job, &done.verdict);
         let completion = self.completion(&record);
         self.bar.inc(1);
-
-        let mut results = lock(&self.results);
-        results.latencies.add(&job.backend, &std::mem::take(&mut done.verdict.timeline));
-        results.entries.insert(index, (record, done));
+        self.note(job, || finish_note(&record, done.verdict.duration));
+        lock(&self.results).add(index, record, done);
         completion
     }
 
-    /// The failures that are not known.
-    fn news<'a>(&'a self, entry: &'a str, diffs: &'a [Diff]) -> impl Iterator<Item = &'a Diff> {
-        diffs.iter().filter(move |diff| {
-            !diff.allowed_diff && self.known.reason(entry, &diff.cause).is_none()
-        })
+    fn note(&self, job: &Job, note: impl FnOnce() -> Note<'static>) {
+        if let Some(recorder) = &self.recorder {
+            recorder.log(&job.name).record(note().fact("backend", &*job.backend));
+        }
     }
 
     fn record(&self, job: &Job, verdict: &Verdict) -> EntryRecord {
-        let first_new = self.news(&job.name, &verdict.diffs).next();
+        let first_new = news(&self.known, &job.name, &verdict.diffs).next();
         let first_known =
             verdict.failures().find_map(|diff| self.known.reason(&job.name, &diff.cause));
         let (status, reason) = match (&verdict.skipped, first_new, first_known) {
@@ -190,23 +160,26 @@ impl Shared {
             (_, _, Some(reason)) => (EntryStatus::KnownFailure, Some(reason.to_owned())),
             _ => (EntryStatus::Passed, None),
         };
-        let words = self.repeated_flags.iter().map(String::as_str).chain(["--exact", &job.name]);
-        let flags = shlex::try_join(words).unwrap_or_default();
         EntryRecord {
             name: job.name.clone(),
             backend: job.backend.clone(),
             case: job.case.clone(),
             fault: job.mode,
+            steps: match &job.work {
+                Work::Case(entry) => Some(entry.case().step_count()),
+                _ => None,
+            },
             status,
             reason,
             duration_ms: milliseconds(verdict.duration),
             location: job.location.clone(),
-            rerun: format!("{} {flags}", (self.rerun)(&job.backends())),
+            rerun: self.rerun.of_entry(job),
             diffs: verdict.diffs.clone(),
             notes: verdict.notes.clone(),
             timeline: first_new
                 .map(|diff| around(&verdict.timeline, diff.step))
                 .unwrap_or_default(),
+            attempts: Vec::new(),
         }
     }
 
@@ -214,7 +187,7 @@ impl Shared {
         let reason = visible(record.reason.as_deref().unwrap_or_default());
         match record.status {
             EntryStatus::Passed => Ok(Completion::Completed),
-            EntryStatus::Skipped if is_nextest() => {
+            EntryStatus::Skipped if self.is_nextest => {
                 Err(format!("this entry cannot run: {reason}").into())
             }
             EntryStatus::Skipped => Ok(Completion::ignored_with(reason)),
@@ -222,7 +195,7 @@ impl Shared {
                 Ok(Completion::ignored_with(format!("known failure: {reason}")))
             }
             EntryStatus::Failed => {
-                let news: Vec<&Diff> = self.news(&record.name, &record.diffs).collect();
+                let news: Vec<&Diff> = news(&self.known, &record.name, &record.diffs).collect();
                 let mut text: String =
                     news.iter().take(DIFFS_PRINTED).map(|diff| format!("{diff}\n")).collect();
                 if news.len() > DIFFS_PRINTED {
@@ -232,73 +205,17 @@ impl Shared {
             }
         }
     }
+}
 
-    fn report(&self, runner: &Runner, flags: &Flags) -> Report {
-        let Results { entries, latencies } = std::mem::take(&mut *lock(&self.results));
-        let mut report = Report::empty(&flags.reference, flags.seed);
-        let mut failures = Vec::new();
-        for (index, (record, done)) in &entries {
-            let mut causes = HashSet::new();
-            let firsts =
-                self.news(&record.name, &record.diffs).filter(|diff| causes.insert(&diff.cause));
-            failures.extend(firsts.map(|diff| Failure { job: &self.jobs[*index], done, diff }));
-        }
-        report.findings = findings::group(failures, &|| self.interrupts.has_come());
-        let hunts =
-            entries.iter().filter(|(index, _)| matches!(self.jobs[**index].work, Work::Mutant(_)));
-        let mutant = |(_, (record, done)): (_, &(EntryRecord, Done))| MutantRecord {
-            name: record.case.clone(),
-            killed_by: done.killed_by.clone(),
-        };
-        report.mutants = hunts.map(mutant).collect();
-        report.unused_rules = self.unused_rules(runner, &entries);
-        report.entries = entries.into_values().map(|(record, _)| record).collect();
-        report.latency = latencies.finish();
-        let available = runner.backends.iter().filter(|backend| backend.unavailable.is_none());
-        for backend in available {
-            report.backends.push(BackendRecord {
-                name: backend.name.clone(),
-                profile: backend.profile.clone(),
-            });
-            if backend.remote || backend.server.is_some() {
-                report.mode = RunMode::Integration;
-            }
-        }
-        report.tally();
-        if self.interrupts.has_come() {
-            report.status = RunStatus::Interrupted;
-        }
-        report
-    }
-
-    /// Rules that were in force in some entry, and excused nothing in any.
-    fn unused_rules(
-        &self,
-        runner: &Runner,
-        entries: &BTreeMap<usize, (EntryRecord, Done)>,
-    ) -> Vec<UnusedRule> {
-        let mut in_force: Vec<(UnusedRule, bool)> = Vec::new();
-        for (index, (_, done)) in entries {
-            let job = &self.jobs[*index];
-            let Work::Case(entry) = &job.work else { continue };
-            let of_backend = runner.backends.iter().filter(|backend| backend.name == job.backend);
-            let of_profile =
-                of_backend.flat_map(|backend| &backend.profile.rules).map(|rule| (None, rule));
-            let of_case = entry.case().rules.iter().map(|rule| (Some(job.case.clone()), rule));
-            for (case, rule) in of_case
-                .chain(of_profile)
-                .filter(|(_, rule): &(_, &Rule)| rule.applies_to(&job.backend))
-            {
-                let unused = UnusedRule { backend: job.backend.clone(), case, rule: rule.clone() };
-                let is_used = done.verdict.used_rules.contains(rule);
-                match in_force.iter_mut().rfind(|(known, _)| *known == unused) {
-                    Some((_, was_used)) => *was_used |= is_used,
-                    None => in_force.push((unused, is_used)),
-                }
-            }
-        }
-        in_force.into_iter().filter(|(_, is_used)| !is_used).map(|(rule, _)| rule).collect()
-    }
+/// A cause holds no key and no value of a user's, so the log can have it.
+fn finish_note(record: &EntryRecord, took: Duration) -> Note<'static> {
+    let failures = record.diffs.iter().filter(|diff| !diff.allowed_diff);
+    let causes: BTreeSet<&str> = failures.map(|diff| diff.cause.as_str()).collect();
+    Note::new(Component::Harness, Kind::EntryFinished, record.fault.name())
+        .ok(record.status != EntryStatus::Failed)
+        .lasting(took)
+        .fact("status", serde_json::json!(record.status))
+        .fact("causes", Vec::from_iter(causes))
 }
 
 /// The calls up to and a little past `step`.

@@ -7,15 +7,17 @@ use clap::builder::FalseyValueParser;
 use libtest_mimic::Arguments;
 
 use super::Runner;
+use super::job::{Job, Work};
 use crate::engine::{DEFAULT_SEED, DEFAULT_TIMEOUT};
 use crate::evidence::{Report, RunStatus};
+use crate::flight::Secrets;
 
 /// The runner's command line: libtest's flags and Replay's own.
 #[derive(Parser, Clone, Debug)]
 #[command(about = None, long_about = None, after_help = "")]
 pub struct Flags {
     #[command(flatten)]
-    libtest: Arguments,
+    pub(super) libtest: Arguments,
 
     /// Further filters. An entry runs if it matches any
     #[arg(value_name = "FILTERS", hide = true)]
@@ -24,9 +26,17 @@ pub struct Flags {
     #[arg(long, hide = true)]
     no_capture: bool,
 
-    /// Write the report to this file
+    /// Write the report to this file: .json, .html, or .xml for JUnit
     #[arg(long, value_name = "FILE", env = "REPLAY_REPORT")]
     pub(crate) report: Option<PathBuf>,
+
+    /// Write a flight log and its summary into this folder
+    #[arg(long, value_name = "DIR", env = "REPLAY_RECORD")]
+    pub(crate) record: Option<PathBuf>,
+
+    /// Show credentials and the text of transcripts in failures and reports
+    #[arg(long, env = "REPLAY_REVEAL", value_parser = FalseyValueParser::new())]
+    pub(crate) reveal: bool,
 
     /// Run these case files, transcripts or folders instead of the compiled cases
     #[arg(long = "case", value_name = "PATH", env = "REPLAY_CASE")]
@@ -76,11 +86,16 @@ impl Flags {
     /// Ends a run that cannot start: prints why, and leaves a failed report in place of an old one.
     pub fn refuse(&self, cause: &str) -> ExitCode {
         let empty = Report::empty(&self.reference, self.seed);
-        let report = Report { status: RunStatus::Failed, error: Some(cause.to_owned()), ..empty };
+        let error = Some(self.scrubbed(cause));
+        let report = Report { status: RunStatus::Failed, error, ..empty };
         let unwritten = self.write_report(&report).err();
-        Runner::refuse(
-            &unwritten.map_or_else(|| cause.to_owned(), |also| format!("{cause}\n{also}")),
-        )
+        let lines: Vec<String> = report.error.into_iter().chain(unwritten).collect();
+        Runner::refuse(&lines.join("\n"))
+    }
+
+    /// `text` without the credentials that it may quote, unless they were asked for.
+    fn scrubbed(&self, text: &str) -> String {
+        if self.reveal { text.to_owned() } else { Secrets::of_environment().scrub(text) }
     }
 
     pub(crate) fn timeout(&self) -> Duration {
@@ -96,6 +111,23 @@ impl Flags {
             |filter: &String| if self.is_exact() { name == filter } else { name.contains(filter) };
         let mut filters = self.libtest.filter.iter().chain(&self.more_filters).peekable();
         (filters.peek().is_none() || filters.any(matches)) && !self.libtest.skip.iter().any(matches)
+    }
+
+    /// Whether the run is to give a result for `job`.
+    pub(super) fn plans(&self, job: &Job) -> bool {
+        job.is_selected && (!self.libtest.ignored || matches!(job.work, Work::Skip(_)))
+    }
+
+    /// The words that select this run's entries.
+    pub(super) fn selection(&self) -> Vec<String> {
+        let skips = self.libtest.skip.iter().flat_map(|skip| ["--skip".to_owned(), skip.clone()]);
+        let filters = self.libtest.filter.iter().chain(&self.more_filters).cloned();
+        self.is_exact()
+            .then(|| "--exact".to_owned())
+            .into_iter()
+            .chain(filters)
+            .chain(skips)
+            .collect()
     }
 
     /// The flags for libtest-mimic, which takes one filter and no `RUST_TEST_THREADS`.
@@ -133,23 +165,4 @@ impl Flags {
             .for_each(|(name, _, value)| flag(name, value));
         words
     }
-
-    /// Finds out now if the report cannot be written, and leaves no earlier run's in its place.
-    pub(crate) fn claim_report(&self) -> Result<(), String> {
-        match &self.report {
-            Some(path) if !self.libtest.list => {
-                std::fs::File::create(path).map(drop).map_err(|cause| unwritable(path, &cause))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    pub(crate) fn write_report(&self, report: &Report) -> Result<(), String> {
-        let mut paths = self.report.iter().filter(|_| !self.libtest.list);
-        paths.try_for_each(|path| report.write(path).map_err(|cause| unwritable(path, &cause)))
-    }
-}
-
-fn unwritable(path: &std::path::Path, cause: &std::io::Error) -> String {
-    format!("the report cannot be written to {}: {cause}", path.display())
 }

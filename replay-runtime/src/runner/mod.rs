@@ -1,5 +1,6 @@
 //! Expands cases over backends and fault modes into named tests, runs them, and reports.
 
+mod destination;
 mod execute;
 mod findings;
 mod flags;
@@ -7,6 +8,8 @@ mod hunt;
 mod job;
 mod known;
 mod matrix;
+mod rerun;
+mod results;
 mod signals;
 
 use std::ffi::OsString;
@@ -17,20 +20,20 @@ use clap::Parser;
 
 pub use flags::Flags;
 pub use known::KnownFailure;
+use rerun::{Rerun, RerunCommand};
+use signals::Interrupts;
 
 use crate::contract::text::visible;
 use crate::contract::{Backend, Launch, Rule};
-use crate::evidence::RunStatus;
+use crate::evidence::{Report, RunStatus};
 use crate::faults;
+use crate::flight::Recorder;
 use crate::protocol::{self, Adapter};
 use crate::script::Case;
 
 /// Set in a child process that is to serve one backend, so that `crash` has something to kill.
 const SERVE_VARIABLE: &str = "REPLAY_SERVE";
 const BAD_USAGE: u8 = 2;
-
-/// Gives the command, up to the runner's flags, that runs entries of the named backends.
-type RerunCommand = Arc<dyn Fn(&[&str]) -> String + Send + Sync>;
 
 /// The `main` of a test target with `harness = false`.
 ///
@@ -155,25 +158,37 @@ impl Runner {
 
     fn test(&mut self, flags: &Flags) -> Result<ExitCode, String> {
         let interrupts = signals::listen()?;
-        let ran = self
-            .start_backends()
-            .and_then(|()| matrix::plan(self, flags))
-            .map(|plan| execute::run(self, flags, plan, &interrupts));
+        let ran = self.start_backends().and_then(|()| self.execute(flags, &interrupts));
         faults::stop_idle_hosts();
         self.backends.iter().for_each(|backend| backend.provider.shutdown());
-        let report = match ran {
-            Ok(Some(report)) => report,
-            Ok(None) => return Ok(ExitCode::SUCCESS),
+        let (report, recorder) = match ran {
+            Ok(ran) => ran,
             Err(cause) => return Ok(flags.refuse(&cause)),
         };
         flags.write_report(&report)?;
+        recorder.map(|it| it.finish()).transpose().map_err(|cause| cause.to_string())?;
         let code = match report.status {
+            _ if flags.libtest.list => 0,
             RunStatus::Interrupted => interrupts.exit_code().unwrap_or(1),
             RunStatus::Failed => 1,
             RunStatus::Empty if self.is_command_line => return Err("no entry ran".to_owned()),
             RunStatus::Passed | RunStatus::Empty => 0,
         };
         Ok(ExitCode::from(code))
+    }
+
+    fn execute(
+        &self,
+        flags: &Flags,
+        interrupts: &Arc<Interrupts>,
+    ) -> Result<(Report, Option<Arc<Recorder>>), String> {
+        let matrix = matrix::plan(self, flags)?;
+        let folder = flags.record.as_ref().filter(|_| !flags.libtest.list);
+        let recorder =
+            folder.map(Recorder::create).transpose().map_err(|cause| cause.to_string())?;
+        let command = || Rerun::new(self, flags).of_run(&self.backends, flags);
+        let recorder = recorder.map(|recorder| Arc::new(recorder.replayed_by(&command())));
+        Ok((execute::run((self, flags), matrix, recorder.clone(), interrupts), recorder))
     }
 
     fn start_backends(&mut self) -> Result<(), String> {

@@ -12,6 +12,7 @@ use super::judge::Judge;
 use super::link::{self, Flow, Journal, Link, Observed};
 use super::oracle::Oracle;
 use super::touched::snapshot;
+use super::veil::Veil;
 use super::verdict::{Moment, Verdict};
 use super::watch::Site;
 use crate::compare::DiffKind;
@@ -19,6 +20,7 @@ use crate::contract::{Backend, Error, ErrorKind, Op, Outcome, Result, Setup, Sna
 use crate::process::lock;
 use crate::script::{Case, Location, Stamps};
 
+mod notes;
 mod typed;
 
 pub use typed::{HostConnection, HostSession, Reply};
@@ -64,7 +66,8 @@ impl Host {
         usable.map_err(|cause| Error::new(ErrorKind::Invalid, cause))?;
         let rules = applicable_rules(&[], &backend);
         let case = Arc::new(Case { name: "host".to_owned(), ..Case::default() });
-        let journal = Journal::new(Book::new(case, &backend.name, rules.clone()));
+        let veil = Some(Veil::new(&case, &backend));
+        let journal = Journal::new(Book::new(case, &backend.name, rules.clone(), veil));
         let oracle = Oracle::new(&backend.profile, rules, ttl);
         let mut setup = Setup::default();
         setup.ttl = ttl;
@@ -163,10 +166,8 @@ impl Host {
         self.on_thread(Site { branch, ..self.site(caller) }, move |inner, site| {
             let connection = inner.link.connection(&connection, site)?;
             let observed = inner.link.perform(&*connection, Cow::Owned(op), site, STALE_RETRIES)?;
-            let reply = Reply {
-                value: observed.outcome.clone(),
-                duration: observed.timing.ended - observed.timing.began,
-            };
+            let reply =
+                Reply { value: observed.outcome.clone(), duration: observed.timing.duration() };
             lock(&inner.history).push(observed);
             Ok(reply)
         })

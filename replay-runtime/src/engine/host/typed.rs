@@ -34,8 +34,8 @@ impl<T> Deref for Reply<T> {
 /// One of a host's connections to its store.
 #[derive(Clone)]
 pub struct HostConnection {
-    host: Host,
-    name: Arc<str>,
+    pub(super) host: Host,
+    pub(super) name: Arc<str>,
 }
 
 /// A session, as reached through one connection.
