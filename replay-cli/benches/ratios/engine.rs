@@ -74,8 +74,8 @@ pub fn overhead() {
 }
 
 pub fn growth() {
-    let cases: [(&str, fn() -> Case, usize); 3] = [
-        ("events", conversation, 500),
+    let cases = [
+        ("events", conversation as fn() -> Case, 500),
         ("sessions", many_sessions, 1000),
         ("memories", many_memories, 1000),
     ];

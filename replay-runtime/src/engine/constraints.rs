@@ -49,6 +49,9 @@ struct Analysis<'a> {
     found: Constraints,
 }
 
+/// A call, and the value that it gives a key, or none if it deletes it.
+type KeyWrite<'a> = (usize, Option<&'a Value>);
+
 /// Where a state key is kept.
 #[derive(PartialEq, Eq, Hash)]
 enum Home<'a> {
@@ -232,7 +235,7 @@ impl<'a> Analysis<'a> {
     }
 
     fn state(&mut self, closing: &[Observed]) {
-        let mut writers: HashMap<(Home, &str), Vec<(usize, Option<&Value>)>> = HashMap::new();
+        let mut writers: HashMap<(Home, &str), Vec<KeyWrite>> = HashMap::new();
         for index in self.writes().into_iter().filter(|index| !self.inert.contains(index)) {
             let op = self.op(index);
             let deletes = matches!(op, Op::AppendEvent { .. })

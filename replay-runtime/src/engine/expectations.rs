@@ -105,7 +105,7 @@ impl<'a> Run<'a> {
         match (on_reference, on_store) {
             (Err(failure), _) => self.unmet.push((self.site.clone(), failure)),
             (_, Err(failure)) => {
-                drop(self.link.fail(&self.site, "expect", DiffKind::Expectation, &failure))
+                self.link.fail(&self.site, "expect", DiffKind::Expectation, &failure);
             }
             _ => {}
         }

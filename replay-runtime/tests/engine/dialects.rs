@@ -61,6 +61,25 @@ fn a_store_is_held_to_the_dialect_that_it_states() {
     }
 }
 
+#[test]
+fn what_a_profile_leaves_open_raises_no_alarm() {
+    let profiles = [
+        json!({ "injected_clock": false }),
+        json!({ "own_ranking": true }),
+        json!({ "dialect": { "time_precision": "second", "event_order": "timestamp" } }),
+        json!({ "dialect": { "time_precision": "not_kept" } }),
+        json!({ "unsupported_fields": ["events[*].id", "memories[*].topics", "summaries", "tracks"] }),
+    ];
+    for changes in profiles {
+        let mut profile = json!(backends::inmemory().profile);
+        profile.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+        let mut store = backends::inmemory();
+        store.profile = serde_json::from_value(profile).unwrap();
+        let found = Explorer::new(&store).scripts(150).run().discoveries;
+        assert!(found.is_empty(), "{changes}: {}", found[0].diff);
+    }
+}
+
 replay_case! {
     case repeats_are_ignored {
         let chat = session("s");
