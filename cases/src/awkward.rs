@@ -70,8 +70,8 @@ pub fn integers() -> [Value; 5] {
 }
 
 /// They need all 17 digits, or an exponent.
-pub fn floats() -> [Value; 5] {
-    [0.1 + 0.2, -1.0e-7, 1.0e21, f64::MAX, 5e-324].map(Value::from)
+pub fn floats() -> [Value; 6] {
+    [0.1 + 0.2, -1.0e-7, 1.0e21, 51.248178375505404, f64::MAX, 5e-324].map(Value::from)
 }
 
 /// False to a scripting language, or left out by an encoder that omits what is empty.

@@ -149,7 +149,9 @@ impl Oracle {
         for read in reads {
             for failure in self.judge(&read.op, read.outcome.clone(), read.timing.span).failures() {
                 let depth = if failure.path.under("tracks").is_some() { 3 } else { 2 };
-                let is_record = failure.kind.is_about_members() && failure.path.0.len() <= depth;
+                let is_record = failure.kind.is_about_members()
+                    && failure.path.0.len() <= depth
+                    && failure.path.under("state").is_none();
                 *(if is_record { &mut records } else { &mut others }) += 1 + failure.more;
             }
         }

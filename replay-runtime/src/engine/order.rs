@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, RandomState};
 use super::constraints::{self, Constraints, Role};
 use super::link::Observed;
 use super::oracle::Oracle;
-use crate::compare::Difference;
+use crate::compare::{DiffKind, Difference, shape};
 
 /// How many calls the search may replay in a small block. Larger blocks make each dearer.
 const BUDGET: usize = 200_000;
@@ -45,6 +45,7 @@ pub fn find(
         constraints,
         budget: BUDGET / (1 + count / 20) + 8 * count,
         hasher: RandomState::new(),
+        overlooked: HashSet::new(),
     };
 
     let (likeliest, fits) = search.likeliest(start.clone());
@@ -54,13 +55,11 @@ pub fn find(
     if search.constraints.roles.iter().all(|role| *role == Role::Settled) {
         return (likeliest, Finding::Unexplained);
     }
-    // Real stores respect the order in which calls were seen to end and begin, and few orders do.
-    let found = search.explore(start.clone(), true).or_else(|| search.explore(start, false));
-    match found {
-        Some(order) => (order, Finding::Explained),
-        None if search.budget == 0 => (likeliest, Finding::Undecided),
-        None => (likeliest, Finding::Unexplained),
+    if let Some(order) = search.any_order(&start) {
+        return (order, Finding::Explained);
     }
+    let finding = if search.budget == 0 { Finding::Undecided } else { Finding::Unexplained };
+    (search.order_despite_damage(&start, &likeliest).unwrap_or(likeliest), finding)
 }
 
 #[derive(Clone)]
@@ -83,6 +82,8 @@ struct Search<'a> {
     constraints: Constraints,
     budget: usize,
     hasher: RandomState,
+    /// Kinds and shapes of difference that are taken to show in every order.
+    overlooked: HashSet<(DiffKind, String)>,
 }
 
 impl<'a> Search<'a> {
@@ -122,7 +123,10 @@ impl<'a> Search<'a> {
     /// A store that drops a field of every event fails in every order, and that must not hide the right one.
     fn depends_on_order(&self, difference: &Difference) -> bool {
         let path = &difference.path.0;
-        !(self.constraints.events_are_distinct && path.len() > 2 && path[0].is_field("events"))
+        let is_in_event = path.len() > 2 && path[0].is_field("events");
+        difference.kind != DiffKind::Clock
+            && !(self.constraints.events_are_distinct && is_in_event)
+            && !self.overlooked.contains(&(difference.kind, shape(path)))
     }
 
     /// Places a lane's next call, and says whether its answer fits there.
@@ -181,6 +185,27 @@ impl<'a> Search<'a> {
         }
         fits = fits && self.closing_fits(&mut state);
         (state.order, fits)
+    }
+
+    fn any_order(&mut self, start: &State) -> Option<Vec<usize>> {
+        // Real stores respect the order in which calls were seen to end and begin, and few orders do.
+        self.explore(start.clone(), true).or_else(|| self.explore(start.clone(), false))
+    }
+
+    /// An order that explains all but what the closing read shows to be wrong after `likeliest`.
+    /// A wrong order would add differences that the store is not to blame for.
+    fn order_despite_damage(&mut self, start: &State, likeliest: &[usize]) -> Option<Vec<usize>> {
+        let mut state = start.clone();
+        for lane in likeliest {
+            self.place(&mut state, *lane);
+        }
+        for read in self.closing {
+            let judged = state.oracle.judge(&read.op, read.outcome.clone(), read.timing.span);
+            self.overlooked
+                .extend(judged.failures().map(|found| (found.kind, shape(&found.path.0))));
+        }
+        self.budget = 8 * likeliest.len() + 1000;
+        self.any_order(start)
     }
 
     /// Depth first over the choices that are left.

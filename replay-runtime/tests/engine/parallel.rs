@@ -94,6 +94,14 @@ fn events_and_state_must_agree_on_one_order() {
 }
 
 #[test]
+fn damage_that_every_order_shows_is_all_that_is_reported() {
+    let store = editing(|session| drop(session.state.insert("stray".into(), json!(1))));
+    for _ in 0..50 {
+        assert_eq!(places(reads_its_own_write(), &store), [r#"extra state["stray"]"#]);
+    }
+}
+
+#[test]
 fn a_branch_must_see_its_own_write() {
     let store = layered(|inner, op| match (op, inner(op)) {
         (Op::GetSession { window, .. }, Outcome::Session(Some(mut session)))
