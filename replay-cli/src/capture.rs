@@ -7,6 +7,7 @@ use std::process::ExitCode;
 
 use replay_runtime::capture::{self, Home, Options, Report};
 use replay_runtime::contract::Clock;
+use replay_runtime::flight::{self, Component, Kind, Note, Recorder};
 use replay_runtime::import::transcript::Format;
 
 use crate::Refusal;
@@ -46,6 +47,10 @@ pub struct Capture {
     /// The transcript's format [default: recognised by content]
     #[arg(long, value_name = "F")]
     format: Option<Format>,
+
+    /// Write a flight log and its summary into this folder
+    #[arg(long, value_name = "DIR", env = "REPLAY_RECORD")]
+    record: Option<PathBuf>,
 
     /// Where positions and pauses are kept [default: ~/.local/state/replay]
     #[arg(long, value_name = "DIR", env = "REPLAY_STATE", global = true)]
@@ -99,7 +104,14 @@ impl Capture {
         };
         let options = Options { home, format: self.format, clock: Clock::system() };
         let mut capture = capture::Capture::into_url(&path, &url, options)?;
-        let mut log = Log::default();
+        let recorder =
+            self.record.map(Recorder::create).transpose().map_err(|cause| cause.to_string())?;
+        // The store's URL may hold a password anywhere.
+        let source = path.display().to_string();
+        let command = shlex::try_join(["replay", "capture", &source, "--into", "[REDACTED]"]);
+        let recorder = recorder.map(|it| it.replayed_by(&command.unwrap_or_default()));
+        let mut log =
+            Log { flight: recorder.as_ref().map(|it| it.log("capture")), ..Log::default() };
         if self.follow {
             let each = |report: &Report| {
                 log.note(report);
@@ -109,6 +121,7 @@ impl Capture {
             return capture.follow(each).map(|()| ExitCode::SUCCESS);
         }
         let last = capture.run(|report| log.note(report))?;
+        recorder.map(|it| it.finish()).transpose().map_err(|cause| cause.to_string())?;
         log.finish(&last)
     }
 }
@@ -157,10 +170,18 @@ struct Log {
     filled: usize,
     unknown: BTreeMap<String, usize>,
     conditions: HashSet<String>,
+    flight: Option<flight::Log>,
 }
 
 impl Log {
     fn note(&mut self, report: &Report) {
+        // A pass of `--follow` that found nothing to do leaves no row.
+        let is_news = report.parsed + report.stored > 0 || !report.is_success();
+        if let Some(flight) = self.flight.as_ref().filter(|_| is_news) {
+            let data = serde_json::json!({ "lines": report.parsed, "events": report.stored });
+            let pass = Note::new(Component::Capture, Kind::Step, "pass").lasting(report.duration);
+            flight.record(pass.ok(report.is_success()).with(&data));
+        }
         self.stored += report.stored;
         self.filled += report.filled;
         for (kind, count) in &report.unknown {

@@ -1,5 +1,9 @@
-"""The example store with three bugs, for runs that must fail. It ignores its arguments."""
+"""The example store with two bugs, for runs that must fail. It ignores its arguments.
 
+Creating the session `exit` ends the process, and creating `hang` never returns.
+"""
+
+# ruff: noqa: E402, I001
 import os
 import sys
 import time
@@ -8,10 +12,10 @@ from pathlib import Path
 KIT = Path(__file__).resolve().parents[3] / "adapters" / "python"
 sys.path[:0] = [str(KIT / "src"), str(KIT / "example")]
 
-from replay_adapter import Event, JsonMap, Session, SessionKey, StoreError  # noqa: E402
-from replay_adapter.__main__ import claim_streams  # noqa: E402
-from replay_adapter.server import Server  # noqa: E402
-from store import Example  # noqa: E402
+from replay_adapter import Event, JsonMap, Session, SessionKey, StoreError
+from replay_adapter.__main__ import claim_streams
+from replay_adapter.server import Server
+from store import Example
 
 
 class Faulty(Example):
@@ -21,8 +25,6 @@ class Faulty(Example):
             os._exit(3)
         if session.id == "hang":
             time.sleep(600)
-        # Integers go through a float.
-        state = {k: int(float(v)) if type(v) is int and v < 2**62 else v for k, v in state.items()}
         return super().create_session(session, state)
 
     def append_event(self, session: SessionKey, event: Event) -> None:

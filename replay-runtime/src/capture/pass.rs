@@ -1,6 +1,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
+use std::time::{Duration, Instant};
 use std::{io, iter, thread};
 
 use super::batch::Batch;
@@ -43,6 +44,8 @@ pub struct Options {
 /// What a pass did, and what it left.
 #[derive(Debug, Default)]
 pub struct Report {
+    /// How long it took.
+    pub duration: Duration,
     /// How many transcripts there are.
     pub transcripts: usize,
     /// How many records it parsed.
@@ -123,6 +126,7 @@ impl Capture {
     /// Retries what is due, then stores all that is new. It never sleeps, but waits its turn if
     /// another process is in a pass over the same source and store.
     pub fn pass(&mut self) -> Result<Report, String> {
+        let started = Instant::now();
         let _lock = home::lock(&self.outbox.folder)?;
         self.outbox.state.refresh()?;
         self.check_store()?;
@@ -139,7 +143,8 @@ impl Capture {
             }
         }
         self.outbox.flush()?;
-        Ok(self.report())
+        let report = self.report();
+        Ok(Report { duration: started.elapsed(), ..report })
     }
 
     /// Starts afresh if the store has lost all that it was given, as when its file was deleted.

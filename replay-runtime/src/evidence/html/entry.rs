@@ -84,12 +84,16 @@ fn details(entry: &EntryRecord) -> Markup {
         @for attempt in &entry.attempts {
             p.dim { "Attempt " (attempt.number) ": " (word(attempt.status)) " in " (time(attempt.duration_ms)) }
         }
-        @for diff in diffs.iter().take(DIFFS_SHOWN) { (difference(diff)) }
-        @if diffs.len() > DIFFS_SHOWN {
-            p.dim { (diffs.len() - DIFFS_SHOWN) " more differences are in the JSON report." }
+        @if let Some(first) = diffs.first() { (difference(first)) }
+        @if !entry.timeline.is_empty() { (timeline(&entry.timeline, failing_step)) }
+        @if diffs.len() > 1 {
+            details.further {
+                summary { "Further differences: " (diffs.len() - 1) }
+                @for diff in diffs.iter().take(DIFFS_SHOWN).skip(1) { (difference(diff)) }
+                @if diffs.len() > DIFFS_SHOWN { p.dim { "The rest are in the JSON report." } }
+            }
         }
         @for note in &entry.notes { p.dim { (visible(note)) } }
-        @if !entry.timeline.is_empty() { (timeline(&entry.timeline, failing_step)) }
     }
 }
 

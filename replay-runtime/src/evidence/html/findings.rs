@@ -9,7 +9,7 @@ use crate::evidence::{Finding, Report};
 
 /// More would push the matrix out of reach.
 const OPEN_AT_FIRST: usize = 3;
-const ENTRIES_LINKED: usize = 4;
+const ENTRIES_LINKED: usize = 1;
 
 pub fn section(report: &Report) -> Markup {
     html! {
