@@ -7,8 +7,6 @@ import re
 import uuid
 from typing import ClassVar
 
-from tables import DELETED, Tables, encode, identity, paged
-
 from replay_adapter import (
     Context,
     Event,
@@ -29,6 +27,7 @@ from replay_adapter import (
     from_nanos,
     to_nanos,
 )
+from tables import DELETED, Tables, encode, identity, paged
 
 
 class Example(Tables):
