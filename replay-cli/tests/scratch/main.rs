@@ -22,6 +22,7 @@ fn cargo_test(name: &str, source: &str, arguments: &[&str]) -> (bool, String) {
     // The same profile and target folder let it reuse the dependencies that are built.
     let workspace = fs::read_to_string(root.join("Cargo.toml")).unwrap();
     let profiles = &workspace[workspace.find("[profile.dev]").unwrap()..];
+    let profiles = &profiles[..profiles.find("replay-runtime =").unwrap()];
     let (cases, runtime) = (root.join("cases"), root.join("replay-runtime"));
     let manifest = format!(
         "[package]\nname = {name:?}\nedition = \"2024\"\n\
