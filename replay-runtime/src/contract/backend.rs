@@ -52,12 +52,17 @@ pub trait Provider: Send + Sync {
     fn shutdown(&self) {}
 }
 
+/// As much as a main thread has, since some stores build large futures.
+pub(crate) const STACK_BYTES: usize = 8 << 20;
+
 /// The runtime that every store's tasks, timers and sockets live on.
 ///
 /// It is never dropped, because that would wait for a store that hangs.
 pub(crate) fn runtime() -> &'static Runtime {
     static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
         let mut builder = tokio::runtime::Builder::new_multi_thread();
+        // Entries run on the blocking threads, and one that hangs keeps its thread for good.
+        builder.max_blocking_threads(1 << 20).thread_stack_size(STACK_BYTES);
         builder.enable_all().thread_name("replay-store").build().expect("threads can be started")
     });
     &RUNTIME

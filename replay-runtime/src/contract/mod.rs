@@ -17,7 +17,7 @@ pub(crate) mod text;
 pub(crate) mod time;
 
 pub use backend::{Backend, Connection, LocalFuture, Provider, Setup, block_on};
-pub(crate) use backend::{Launch, runtime};
+pub(crate) use backend::{Launch, STACK_BYTES, runtime};
 pub use builder::BackendBuilder;
 pub use dialect::Dialect;
 pub use error::{Error, ErrorKind, Result};

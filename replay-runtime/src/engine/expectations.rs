@@ -53,7 +53,7 @@ impl<'a> Run<'a> {
         };
         let on_reference = decide(judged.map(|judged| &judged.expected));
         let loosened = judged.filter(|judged| self.is_loosened(&[judged]));
-        let on_store = loosened.map_or(Ok(()), |judged| decide(Some(&judged.actual)));
+        let on_store = loosened.map_or(Ok(()), |judged| decide(Some(judged.actual())));
         self.settle(on_reference, on_store);
         Ok(())
     }
@@ -68,7 +68,7 @@ impl<'a> Run<'a> {
         };
         let is_loosened =
             self.is_loosened(&reads.iter().map(|read| &read.judged).collect::<Vec<_>>());
-        let on_store = if is_loosened { decide(|judged| &judged.actual) } else { Ok(()) };
+        let on_store = if is_loosened { decide(Judged::actual) } else { Ok(()) };
         self.settle(decide(|judged| &judged.expected), on_store);
         Ok(())
     }

@@ -11,7 +11,7 @@ use crate::backends::search::passes_filters;
 use crate::compare::{Comparison, Difference, Ledger, Names, Span};
 use crate::contract::dialect::TimePrecision;
 use crate::contract::{
-    ErrorKind, Memory, MemoryQuery, Op, Outcome, Path, Profile, Rule, Timestamp,
+    ErrorKind, Memory, MemoryQuery, Op, Outcome, Path, Profile, Rule, Timestamp, Window,
 };
 
 /// Search scores this close are equal.
@@ -57,13 +57,23 @@ pub struct Oracle {
 #[derive(Clone)]
 pub struct Judged {
     pub expected: Outcome,
-    pub actual: Outcome,
+    /// `None` if it is the same.
+    pub other_actual: Option<Outcome>,
     pub differences: Vec<Difference>,
     /// The store refused input that its profile lets it refuse.
     pub was_declined: bool,
 }
 
 impl Judged {
+    /// The verdict on a call that gave what was expected.
+    pub fn matching(outcome: Outcome) -> Self {
+        Self { expected: outcome, other_actual: None, differences: Vec::new(), was_declined: false }
+    }
+
+    pub fn actual(&self) -> &Outcome {
+        self.other_actual.as_ref().unwrap_or(&self.expected)
+    }
+
     pub fn failures(&self) -> impl Iterator<Item = &Difference> {
         self.differences.iter().filter(|difference| !difference.is_allowed())
     }
@@ -103,6 +113,32 @@ impl Oracle {
     /// A write that the store refused does not reach the reference, so that later reads show
     /// whether it really changed nothing, and show nothing else.
     pub fn judge(&mut self, op: &Op, mut actual: Outcome, span: Span) -> Judged {
+        // Copying the reference's events would cost more than all the rest, so right ones are lent to it.
+        if let (Op::GetSession { session, window }, Outcome::Session(Some(seen))) =
+            (op, &mut actual)
+            && *window == Window::default()
+            && self.terms.erased.is_empty()
+            && seen.events.iter().eq(self.model.events(session).iter().map(|event| &**event))
+        {
+            let events = std::mem::take(&mut seen.events);
+            let window = Window { recent: Some(0), ..*window };
+            let mut judged =
+                self.compare(&Op::GetSession { session: session.clone(), window }, actual, span);
+            match &mut judged.other_actual {
+                Some(Outcome::Session(Some(seen))) if !judged.differences.is_empty() => {
+                    seen.events.clone_from(&events)
+                }
+                other => *other = None,
+            }
+            if let Outcome::Session(Some(expected)) = &mut judged.expected {
+                expected.events = events;
+            }
+            return judged;
+        }
+        self.compare(op, actual, span)
+    }
+
+    fn compare(&mut self, op: &Op, mut actual: Outcome, span: Span) -> Judged {
         let refusal = actual.error().map(|error| error.kind);
         let mut expected = match refusal {
             Some(_) if op.is_write() => self.clone().apply(op, span),
@@ -112,12 +148,7 @@ impl Oracle {
         if refusal.is_some_and(|kind| kind != ErrorKind::Unavailable)
             && terms.profile.dialect.refused.covers(op)
         {
-            return Judged {
-                expected: actual.clone(),
-                actual,
-                differences: Vec::new(),
-                was_declined: true,
-            };
+            return Judged { was_declined: true, ..Judged::matching(actual) };
         }
         if let (Op::SearchMemories { owner, query }, Outcome::Memories(_)) = (op, &actual)
             && expected.error().is_none()
@@ -139,7 +170,7 @@ impl Oracle {
             precision: terms.profile.dialect.time_precision.unit(),
         };
         let differences = comparison.differences(op, &expected, &actual, found);
-        Judged { expected, actual, differences, was_declined: false }
+        Judged { expected, other_actual: Some(actual), differences, was_declined: false }
     }
 
     /// How far these reads are from the reference: the records that only one side has, then

@@ -52,6 +52,6 @@ impl Peer {
             )
         };
         let should_agree = compare(&[], &theirs.expected, &ours.expected).is_empty();
-        should_agree.then(|| compare(&terms.rules, &theirs.actual, &ours.actual))
+        should_agree.then(|| compare(&terms.rules, theirs.actual(), ours.actual()))
     }
 }

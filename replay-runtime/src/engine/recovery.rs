@@ -6,7 +6,7 @@ use super::link::{Flow, Observed, Timing};
 use super::oracle::Judged;
 use super::run::Run;
 use crate::compare::Span;
-use crate::contract::{Dialect, Op, Outcome};
+use crate::contract::{Dialect, Op};
 use crate::faults::{Mode, Struck, strike};
 use crate::script::{Call, Fault};
 
@@ -108,13 +108,7 @@ impl Run<'_> {
 
         let mut judged = None;
         if if_landed < if_not {
-            let outcome: Outcome = self.judge.assume(op, span, &self.site)?;
-            judged = Some(Judged {
-                expected: outcome.clone(),
-                actual: outcome,
-                differences: Vec::new(),
-                was_declined: false,
-            });
+            judged = Some(Judged::matching(self.judge.assume(op, span, &self.site)?));
         }
         let context = format!("{context}, which must apply whole or not at all");
         self.judge.review_all(reads, Some(&context))?;

@@ -132,7 +132,7 @@ impl<'a> Run<'a> {
     /// Reviews a call, and looks at the whole store where that tells more.
     pub fn review<'o>(&mut self, observed: Observed<'o>) -> Flow<Assessment<'o>> {
         let assessment = self.judge.assess(observed)?;
-        let has_failed = assessment.judged.actual.error().is_some()
+        let has_failed = assessment.judged.actual().error().is_some()
             || assessment.judged.expected.error().is_some();
         // A window or a list may only be showing damage that a whole read names better.
         if !has_failed && !assessment.agrees() && !is_plain_read(&assessment.op) {

@@ -10,11 +10,9 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, Once};
 use std::time::{Duration, Instant};
 
+use crate::contract::{STACK_BYTES, runtime};
 use crate::process::lock;
 use crate::script::Location;
-
-/// As much as a main thread has, since some stores build large futures.
-const STACK_BYTES: usize = 8 << 20;
 
 /// The step that a call belongs to.
 #[derive(Clone, Debug, Default)]
@@ -58,7 +56,7 @@ impl Watch {
         lock(&self.calls).1.values().find(|call| call.site.step == step).cloned()
     }
 
-    /// Runs `work` on a new thread, and leaves it behind if one of its calls passes `timeout`.
+    /// Runs `work` on another thread, and leaves it behind if one of its calls passes `timeout`.
     pub fn supervise<T: Send + 'static>(
         &self,
         timeout: Duration,
@@ -66,10 +64,7 @@ impl Watch {
     ) -> Result<Result<T, String>, Pending> {
         let (sender, receiver) = mpsc::channel();
         let first_ticket = lock(&self.calls).0 + 1;
-        let thread = thread().spawn(move || sender.send(catch(work)).ok());
-        if let Err(cause) = thread {
-            return Ok(Err(format!("no thread could be started: {cause}")));
-        }
+        runtime().spawn_blocking(move || sender.send(catch(work)).ok());
         let mut patience = timeout;
         loop {
             match receiver.recv_timeout(patience) {
