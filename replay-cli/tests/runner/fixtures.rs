@@ -106,6 +106,8 @@ pub fn runner(fixture: &str) -> Runner {
                     session: session.clone(),
                     values: event.state_delta.clone(),
                 });
+                // Nothing tells the killer when this is, so the gap is most of the write.
+                std::thread::sleep(Duration::from_millis(20));
             }
             store(op)
         })),
