@@ -12,6 +12,7 @@ use crate::contract::{Backend, Connection, LocalFuture, Op, Provider, Result, Se
 struct Disconnect {
     proxy: Arc<Proxy>,
     original: Arc<dyn Provider>,
+    /// Each open connection holds a copy.
     last_write_trips: Arc<AtomicU64>,
 }
 
@@ -32,6 +33,9 @@ pub fn install(backend: &mut Backend, setup: &mut Setup) -> Result<Arc<dyn Sabot
 impl Provider for Disconnect {
     fn connect<'a>(&'a self, setup: &'a Setup) -> LocalFuture<'a, Result<Arc<dyn Connection>>> {
         Box::pin(async move {
+            if Arc::strong_count(&self.last_write_trips) == 1 {
+                self.proxy.retire_connections();
+            }
             let inner = self.original.connect(setup).await?;
             let (proxy, last) = (self.proxy.clone(), self.last_write_trips.clone());
             let on_write = move |trips: u64| last.store(trips.max(1), Ordering::Relaxed);

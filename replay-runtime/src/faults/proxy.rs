@@ -22,11 +22,14 @@ struct State {
     armed: Option<Cut>,
     has_fired: bool,
     is_closed: bool,
+    /// Counts the times that the store closed its connections.
+    generation: u64,
 }
 
 /// Where one connection stands.
 #[derive(Default)]
 struct Exchange {
+    generation: u64,
     awaits_reply: bool,
     is_doomed: bool,
 }
@@ -60,6 +63,11 @@ impl Proxy {
         lock(&self.state).trips
     }
 
+    /// Leaves the connections so far alone. A goodbye on one gets no reply, and would use up a cut.
+    pub fn retire_connections(&self) {
+        lock(&self.state).generation += 1;
+    }
+
     pub fn arm(&self, cut: Cut) {
         lock(&self.state).armed = Some(cut);
     }
@@ -81,7 +89,10 @@ impl Drop for Proxy {
 }
 
 fn relay(client: TcpStream, server: TcpStream, state: &Arc<Mutex<State>>) -> io::Result<()> {
-    let exchange = Arc::new(Mutex::new(Exchange::default()));
+    let exchange = Arc::new(Mutex::new(Exchange {
+        generation: lock(state).generation,
+        ..Exchange::default()
+    }));
     for (from, to, is_request) in [(&client, &server, true), (&server, &client, false)] {
         from.set_nodelay(true)?;
         let (from, to) = (from.try_clone()?, to.try_clone()?);
@@ -99,6 +110,9 @@ fn relay(client: TcpStream, server: TcpStream, state: &Arc<Mutex<State>>) -> io:
 }
 
 fn lets_through(state: &mut State, exchange: &mut Exchange, is_request: bool) -> bool {
+    if exchange.generation != state.generation {
+        return true;
+    }
     let starts_trip = is_request && !exchange.awaits_reply;
     exchange.awaits_reply = is_request;
     let mut cuts = exchange.is_doomed && !is_request;

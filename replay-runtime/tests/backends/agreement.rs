@@ -9,7 +9,7 @@ use replay_runtime::contract::{Clock, Event, Op, Outcome, Subject, Timestamp};
 use serde_json::{Value, json};
 
 use crate::operations::Operations;
-use crate::{Run, append, appended, block_on, call, chat, create, server_urls, succeed};
+use crate::{Run, append, appended, block_on, call, chat, create, required_server_urls, succeed};
 
 #[test]
 fn random_operations_give_the_outcomes_of_the_reference() {
@@ -72,8 +72,11 @@ fn large_deep_and_wide_values_come_back() {
 }
 
 #[test]
+#[ignore = "needs tests/with-servers"]
 fn a_value_over_the_limit_of_mysql_is_refused_with_the_cause() {
-    for run in server_urls().iter().filter(|url| url.starts_with("mysql")).map(|url| Run::at(url)) {
+    for run in
+        required_server_urls().iter().filter(|url| url.starts_with("mysql")).map(|url| Run::at(url))
+    {
         let store = run.connect(&run.entry());
         succeed(&*store, &create());
         let values = [("a".into(), json!(1)), ("b".into(), json!("x".repeat(16 << 20)))];

@@ -7,7 +7,7 @@ use std::task::Poll;
 
 use replay_runtime::contract::ErrorKind;
 
-use crate::{Run, append, appended, block_on, call, create, server_urls, succeed};
+use crate::{Run, append, appended, block_on, call, create, required_server_urls, succeed};
 
 /// How many more bytes may pass, in either direction, before a link is cut.
 type Budget = Arc<Mutex<Option<usize>>>;
@@ -54,8 +54,9 @@ fn relay(mut from: TcpStream, mut to: TcpStream, budget: &Budget, late: Option<L
 }
 
 #[test]
+#[ignore = "needs tests/with-servers"]
 fn a_link_may_be_cut_at_any_byte() {
-    for run in server_urls().iter().map(|url| Run::at(url)) {
+    for run in required_server_urls().iter().map(|url| Run::at(url)) {
         let (budget, late, mut setup) = (Budget::default(), Late::default(), run.entry());
         let direct = run.connect(&setup);
         setup.proxy =
@@ -93,8 +94,11 @@ fn a_link_may_be_cut_at_any_byte() {
 
 /// The SQL stores need no such test: a late commit holds the lock that the read waits for.
 #[test]
+#[ignore = "needs tests/with-servers"]
 fn redis_turns_away_a_write_that_arrives_after_a_later_read() {
-    for run in server_urls().iter().filter(|url| url.starts_with("redis")).map(|url| Run::at(url)) {
+    for run in
+        required_server_urls().iter().filter(|url| url.starts_with("redis")).map(|url| Run::at(url))
+    {
         let (budget, late, mut setup) = (Budget::default(), Late::default(), run.entry());
         setup.proxy =
             Some(proxy(run.backend.server.clone().unwrap(), budget.clone(), late.clone()));
@@ -115,8 +119,9 @@ fn redis_turns_away_a_write_that_arrives_after_a_later_read() {
 }
 
 #[test]
+#[ignore = "needs tests/with-servers"]
 fn a_call_may_be_dropped_at_any_await() {
-    for run in server_urls().iter().map(|url| Run::at(url)) {
+    for run in required_server_urls().iter().map(|url| Run::at(url)) {
         let setup = run.entry();
         let (store, other) = (run.connect(&setup), run.connect(&setup));
         succeed(&*store, &create());

@@ -29,10 +29,22 @@ fn server_urls() -> Vec<String> {
     built.filter_map(|(_, variable)| std::env::var(variable).ok()).collect()
 }
 
+/// For a test that has nothing to check without them.
+fn required_server_urls() -> Vec<String> {
+    let urls = server_urls();
+    assert_eq!(urls.len(), 3, "this needs tests/with-servers and all three server features");
+    urls
+}
+
 /// Runs the calling test alone, in another process.
 fn this_test() -> Command {
     let mut command = Command::new(std::env::current_exe().unwrap());
-    command.args(["--exact", "--nocapture", std::thread::current().name().unwrap()]);
+    command.args([
+        "--exact",
+        "--nocapture",
+        "--include-ignored",
+        std::thread::current().name().unwrap(),
+    ]);
     command
 }
 

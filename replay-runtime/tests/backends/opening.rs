@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use replay_runtime::backends;
 
-use crate::{Run, appended, block_on, create, server_urls, succeed, this_test};
+use crate::{Run, appended, block_on, create, required_server_urls, succeed, this_test};
 
 fn failure(url: &str) -> String {
     if let Err(message) = backends::from_url(url) {
@@ -53,8 +53,9 @@ fn a_server_that_is_silent_or_not_built_in_is_a_failure() {
 }
 
 #[test]
+#[ignore = "needs tests/with-servers"]
 fn a_wrong_password_is_named_as_the_cause_and_not_shown() {
-    for url in server_urls() {
+    for url in required_server_urls() {
         let message = failure(&url.replacen('@', "hunter2@", 1)).to_lowercase();
         assert!(message.contains("password") && !message.contains("hunter2"), "{message}");
     }
@@ -75,12 +76,12 @@ fn a_namespace_that_is_not_a_runs_is_refused() {
 
 /// Trust is set for a whole process, so the test runs a copy of itself that trusts the authority.
 #[test]
-#[cfg_attr(not(all(feature = "postgres", feature = "redis", feature = "mysql")), ignore)]
+#[ignore = "needs tests/with-servers"]
 fn tls_works_with_a_trusted_certificate_and_only_then() {
     let (Ok(urls), Ok(ca)) =
         (std::env::var("REPLAY_TEST_TLS_URLS"), std::env::var("REPLAY_TEST_CA"))
     else {
-        return eprintln!("skipped: it needs tests/with-servers");
+        panic!("this needs tests/with-servers");
     };
     let works = |url: &str| {
         let run = Run::at(url);
