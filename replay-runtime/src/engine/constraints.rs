@@ -159,6 +159,8 @@ impl<'a> Analysis<'a> {
         let mut events: HashMap<String, Vec<usize>> = HashMap::new();
         let mut tracks: HashMap<(&String, &String), Vec<usize>> = HashMap::new();
         let mut is_unclear = false;
+        let old_events = self.oracle.model.events(key).iter().filter(|_| !ids_are_kept);
+        let old_contents: HashSet<String> = old_events.map(|event| identity(event)).collect();
         for &index in writes {
             match self.op(index) {
                 Op::AppendEvent { event, .. } => {
@@ -175,8 +177,9 @@ impl<'a> Analysis<'a> {
                         self.inert.insert(index);
                         continue;
                     }
-                    let is_old = self.oracle.model.has_event(key, &event.id);
-                    // An old id counts twice, so that it is given no place in the chain.
+                    let is_old = self.oracle.model.has_event(key, &event.id)
+                        || old_contents.contains(&identity(event));
+                    // An old identity counts twice, so that it is given no place in the chain.
                     namesakes.extend(std::iter::repeat_n(index, 1 + usize::from(is_old)));
                     if event.partial || self.dialect.append_to_missing != AppendToMissing::NotFound
                     {

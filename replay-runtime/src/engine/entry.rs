@@ -279,6 +279,7 @@ impl Entry {
                 .iter()
                 .any(|step| matches!(&step.action, Action::Expect(e) if e.eventually)),
             turns: 0,
+            investigations: 0,
         };
         if run.all_steps().is_ok() {
             self.account_for_expectations(&run);

@@ -17,6 +17,8 @@ use crate::script::{Action, Call, Case, Fault, Step};
 
 /// The second connection of `two_handles`. No case can name it.
 const SECOND: &str = "\0second";
+/// A store that is wrong in every answer would otherwise be read whole after each step.
+const MAX_INVESTIGATIONS: usize = 16;
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 pub struct Run<'a> {
@@ -41,6 +43,8 @@ pub struct Run<'a> {
     pub is_patient: bool,
     /// How many times a connection has been chosen.
     pub turns: usize,
+    /// How many whole reads were made to explain a difference.
+    pub investigations: usize,
 }
 
 impl<'a> Run<'a> {
@@ -135,7 +139,12 @@ impl<'a> Run<'a> {
         let has_failed = assessment.judged.actual().error().is_some()
             || assessment.judged.expected.error().is_some();
         // A window or a list may only be showing damage that a whole read names better.
-        if !has_failed && !assessment.agrees() && !is_plain_read(&assessment.op) {
+        if !has_failed
+            && !assessment.agrees()
+            && !is_plain_read(&assessment.op)
+            && self.investigations < MAX_INVESTIGATIONS
+        {
+            self.investigations += 1;
             self.fresh_read(None)?;
         }
         self.judge.enter(&assessment, None);
