@@ -50,5 +50,5 @@ if __name__ == "__main__":
         environment = os.environ | {"TOTAL_FILE": total.name}
         output = subprocess.run(run, env=environment, stdout=subprocess.PIPE, text=True, check=True)
         inside = float(total.read())
-    suite = float(re.findall(r"finished in ([\d.]+)s", output.stdout)[-1])
+    suite = float(re.findall(r" in ([\d.]+)s", output.stdout)[-1])
     print(f"suite / inside the adapter: {suite / inside:.2f} ({suite:.1f} s, {inside:.1f} s)")
