@@ -124,8 +124,7 @@ impl<'a> Search<'a> {
     fn depends_on_order(&self, difference: &Difference) -> bool {
         let path = &difference.path.0;
         let is_in_event = path.len() > 2 && path[0].is_field("events");
-        difference.kind != DiffKind::Clock
-            && !(self.constraints.events_are_distinct && is_in_event)
+        !(self.constraints.events_are_distinct && is_in_event)
             && !self.overlooked.contains(&(difference.kind, shape(path)))
     }
 

@@ -35,6 +35,14 @@ replay_case! {
         }
     }
 
+    case reads_no_events {
+        let chat = session("s");
+        parallel {
+            branch reader { chat.get(recent: 0); }
+            branch writer { chat.user("b"); }
+        }
+    }
+
     case contested {
         let chat = session("s");
         parallel {
@@ -84,6 +92,17 @@ fn any_serial_order_passes() {
             }
         }
     }
+}
+
+#[test]
+fn an_updated_time_alone_can_place_a_read_after_a_write() {
+    let written = Barrier::new(2);
+    let store = layered(move |inner, op| match op {
+        Op::AppendEvent { .. } => (inner(op), written.wait()).0,
+        Op::GetSession { window, .. } if window.recent.is_some() => (written.wait(), inner(op)).1,
+        _ => inner(op),
+    });
+    Entry::new(reads_no_events(), &store).run().assert_passed();
 }
 
 #[test]
