@@ -124,8 +124,8 @@ impl<'a> Search<'a> {
     fn depends_on_order(&self, difference: &Difference) -> bool {
         let path = &difference.path.0;
         let is_in_event = path.len() > 2 && path[0].is_field("events");
-        !(self.constraints.events_are_distinct && is_in_event)
-            && !self.overlooked.contains(&(difference.kind, shape(path)))
+        let is_overlooked = self.overlooked.contains(&(difference.kind, shape(path)));
+        !(is_overlooked || (self.constraints.events_are_distinct && is_in_event))
     }
 
     /// Places a lane's next call, and says whether its answer fits there.
