@@ -33,13 +33,15 @@ pub struct Constraints {
     pub roles: Vec<Role>,
     /// For each call, the calls that must come after it.
     pub followers: Vec<Vec<usize>>,
-    /// No two appends share an id, so what an event holds cannot depend on the order.
+    /// Events keep their ids and no two appends share one, so what an event holds cannot depend
+    /// on the order.
     pub events_are_distinct: bool,
 }
 
 struct Analysis<'a> {
     oracle: &'a Oracle,
     dialect: Dialect,
+    ids_are_kept: bool,
     /// Each call with its lane.
     calls: Vec<(usize, &'a Observed<'a>)>,
     /// Writes that may or may not have had their effect.
@@ -71,14 +73,22 @@ pub fn derive(oracle: &Oracle, lanes: &[Vec<Observed>], closing: &[Observed]) ->
         true => Role::Settled,
         false => Role::Observer,
     };
+    let ids_are_kept = !oracle.terms.erased.iter().any(|path| path.to_string() == "events[*].id");
     let found = Constraints {
         roles: calls.iter().map(role).collect(),
         followers: vec![Vec::new(); calls.len()],
-        events_are_distinct: true,
+        events_are_distinct: ids_are_kept,
     };
     let dialect = oracle.terms.profile.dialect;
-    let mut analysis =
-        Analysis { oracle, dialect, calls, doubtful: HashSet::new(), inert: HashSet::new(), found };
+    let mut analysis = Analysis {
+        oracle,
+        dialect,
+        ids_are_kept,
+        calls,
+        doubtful: HashSet::new(),
+        inert: HashSet::new(),
+        found,
+    };
 
     let mut by_subject: HashMap<Subject, Vec<usize>> = HashMap::new();
     for index in analysis.writes() {
@@ -150,8 +160,7 @@ impl<'a> Analysis<'a> {
         };
         let has_resets = writes.iter().any(|index| is_reset(self.op(*index)));
         let is_shared = self.span_lanes(writes);
-        let ids_are_kept =
-            !self.oracle.terms.erased.iter().any(|path| path.to_string() == "events[*].id");
+        let ids_are_kept = self.ids_are_kept;
         let identity = |event: &Event| {
             if ids_are_kept { event.id.clone() } else { format!("{:?}", event.parts) }
         };

@@ -1,7 +1,7 @@
 use std::sync::Barrier;
 
 use replay_runtime::contract::{Op, Outcome, Part};
-use replay_runtime::{DiffKind, Entry, Mode, backends, replay_case};
+use replay_runtime::{Backend, DiffKind, Entry, Mode, backends, replay_case};
 use serde_json::json;
 
 use crate::stores::{editing, failures, layered, places};
@@ -40,6 +40,15 @@ replay_case! {
         parallel {
             branch reader { chat.get(recent: 0); }
             branch writer { chat.user("b"); }
+        }
+    }
+
+    case reads_the_last_event {
+        let chat = session("s");
+        chat.user("before");
+        parallel {
+            branch reader { chat.get(recent: 1); }
+            branch writer { chat.assistant("during"); }
         }
     }
 
@@ -94,15 +103,29 @@ fn any_serial_order_passes() {
     }
 }
 
-#[test]
-fn an_updated_time_alone_can_place_a_read_after_a_write() {
+/// A right store in which a windowed read waits for the append of this text.
+fn reading_after(text: &'static str) -> Backend {
     let written = Barrier::new(2);
-    let store = layered(move |inner, op| match op {
-        Op::AppendEvent { .. } => (inner(op), written.wait()).0,
+    layered(move |inner, op| match op {
+        Op::AppendEvent { event, .. } if event.parts == [Part::Text(text.into())] => {
+            (inner(op), written.wait()).0
+        }
         Op::GetSession { window, .. } if window.recent.is_some() => (written.wait(), inner(op)).1,
         _ => inner(op),
-    });
-    Entry::new(reads_no_events(), &store).run().assert_passed();
+    })
+}
+
+#[test]
+fn an_updated_time_alone_can_place_a_read_after_a_write() {
+    Entry::new(reads_no_events(), &reading_after("b")).run().assert_passed();
+}
+
+#[test]
+fn without_ids_what_an_event_holds_can_place_a_read_after_a_write() {
+    let mut store = reading_after("during");
+    store.profile.unsupported_fields =
+        ["events[*].id", "updated_at"].map(|path| path.parse().unwrap()).into();
+    Entry::new(reads_the_last_event(), &store).run().assert_passed();
 }
 
 #[test]
