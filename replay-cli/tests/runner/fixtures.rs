@@ -4,16 +4,17 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use replay_runtime::contract::{
-    Connection, LocalFuture, Op, Outcome, Provider, Result, Rule, Setup, Tolerance, block_on,
+    Capability, Connection, LocalFuture, Op, Outcome, Provider, Result, Rule, Setup, Tolerance,
+    block_on,
 };
 use replay_runtime::{Backend, Case, KnownFailure, Runner, backends, replay_case};
+use serde_json::json;
 
 pub const VARIABLE: &str = "REPLAY_FIXTURE";
 pub const LOSES_TAGS: &str = "wrong/get_session/changed/events[*].tag";
 
 replay_case! {
     case tagged {
-        timeout 2s;
         let chat = session("s");
         chat.user("one");
         chat.user("two", tag: "t", branch: "b");
@@ -89,6 +90,15 @@ pub fn runner(fixture: &str) -> Runner {
         "flaky" => runner
             .backend(backends::sqlite().named("wrong"))
             .known_failure(known(LOSES_TAGS).flaky()),
+        "unequal" => {
+            let mut plain = backends::inmemory().named("plain");
+            plain.profile.capabilities.remove(&Capability::SharedState);
+            let create = json!({ "create_session": { "session": "s", "state": { "user:k": 1 } } });
+            let case = json!({ "schema": "replay.case.v1", "name": "shares", "steps": [create] });
+            let case = Case::from_json("shares", &case.to_string()).unwrap();
+            runner.backend(plain).backend(backends::sqlite()).case(case)
+        }
+        "no_scripts" => runner.backend(backends::sqlite()).explore(0),
         "no_backend" => runner,
         "two_backends" => runner.backend(backends::sqlite()).backend(backends::sqlite()),
         "two_cases" => runner.backend(backends::sqlite()).case(tagged()),

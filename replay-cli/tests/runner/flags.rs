@@ -68,8 +68,9 @@ crate::tests! {
     }
 
     fn a_run_that_could_prove_nothing_is_refused() {
-        let table: [(&str, &[&str], &str); 6] = [
+        let table: [(&str, &[&str], &str); 7] = [
             ("no_backend", &[], "no backend is registered"),
+            ("no_scripts", &[], "0 scripts would test nothing"),
             ("two_backends", &[], "two backends are named \"sqlite\""),
             ("two_cases", &[], "two cases are named \"fixtures::tagged\""),
             ("empty_case", &[], "cannot be a case's name"),
@@ -82,8 +83,8 @@ crate::tests! {
     }
 
     fn a_hang_and_a_panic_fail_their_own_entries() {
-        let ran = fixture("hangs_and_panics", &["::clean"]);
-        assert_eq!(ran.assert(1, "fixtures.rs:19: step 3: append_event did not return").causes(), ["wrong/add_memory/panic", "wrong/append_event/hang"]);
+        let ran = fixture("hangs_and_panics", &["::clean", "--timeout", "3s"]);
+        assert_eq!(ran.assert(1, "fixtures.rs:20: step 3: append_event did not return").causes(), ["wrong/add_memory/panic", "wrong/append_event/hang"]);
         assert_eq!(ran.names(EntryStatus::Passed), ["wrong::fixtures::counting::clean"]);
         ran.assert_left_nothing();
     }
@@ -108,6 +109,7 @@ crate::tests! {
         let baselines: Vec<&str> = entry.diffs.iter().map(|diff| &diff.backend_a[..]).collect();
         assert_eq!(baselines, ["inmemory", "inmemory", "sqlite", "sqlite"]);
         fixture("lossy", &["--all-pairs", "--skip", "tagged"]).assert(0, "24 passed");
+        fixture("unequal", &["--all-pairs", "shares::clean"]).assert(0, "2 passed");
     }
 
     fn a_rule_for_the_whole_run_keeps_its_differences_in_the_report() {

@@ -8,6 +8,13 @@ use crate::contract::{
 /// The version of the tables and keys that Replay writes.
 pub const FORMAT: i64 = 1;
 
+/// Whether a store that is missing may be created.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Intent {
+    Create,
+    Existing,
+}
+
 /// A file or a server that may also hold other people's data.
 ///
 /// Replay's data lies in *areas*: the tables or keys whose names start with the area's name.

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
-use super::database::{Handle, Space};
-use super::location::{Intent, Location};
+use super::database::{Handle, Intent, Space};
+use super::location::Location;
 use crate::contract::{
     Clock, Connection, Error, ErrorKind, Op, Outcome, Profile, Result, SessionKey,
 };
@@ -12,6 +12,9 @@ const KEPT: &str = "replay_kept";
 pub struct KeptStore {
     handle: Arc<Handle>,
     profile: Profile,
+    /// What tells a store on a server from others. It holds no password.
+    #[cfg_attr(not(feature = "transcripts"), allow(dead_code))]
+    pub(crate) server_identity: Option<String>,
 }
 
 /// Opens the kept store at `url`, and creates it if there is none.
@@ -40,7 +43,11 @@ impl KeptStore {
         let space =
             Space { area: KEPT.into(), namespace: KEPT.into(), clock: Clock::system(), ttl: None };
         let profile = Profile { injected_clock: false, ..location.profile() };
-        Ok(Self { handle: Arc::new(Handle { database, space }), profile })
+        let server_identity = match &location {
+            Location::Server(url) => Some(url.identity()),
+            Location::Sqlite(_) => None,
+        };
+        Ok(Self { handle: Arc::new(Handle { database, space }), profile, server_identity })
     }
 
     /// Performs one operation at a time.

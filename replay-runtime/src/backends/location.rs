@@ -3,7 +3,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::database::Database;
+use super::database::{Database, Intent};
 use super::semantics::full_profile;
 use super::url::{Product, ServerUrl};
 use crate::contract::text::visible;
@@ -13,13 +13,6 @@ use crate::contract::{Error, ErrorKind, Profile, Result};
 pub enum Location {
     Sqlite(PathBuf),
     Server(ServerUrl),
-}
-
-/// Whether a store that is missing may be created.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Intent {
-    Create,
-    Existing,
 }
 
 impl Location {

@@ -1,4 +1,4 @@
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use tokio::sync::Semaphore;
 
@@ -41,6 +41,6 @@ impl<L> Pool<L> {
     }
 
     fn idle(&self) -> MutexGuard<'_, Vec<L>> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+        crate::process::lock(&self.idle)
     }
 }

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use tokio::sync::Mutex;
 
+use super::database::Intent;
 use super::database::{Database, Handle, Hold, Space};
-use super::location::{Intent, Location};
+use super::location::Location;
 use crate::contract::{
     Connection, Error, ErrorKind, LocalFuture, Provider, Result, Setup, block_on,
 };

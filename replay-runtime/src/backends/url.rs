@@ -104,4 +104,13 @@ impl ServerUrl {
         let address = is_one_host.then(|| format!("{name}:{port}"));
         Ok(Self { product, secret: text.to_owned(), address })
     }
+
+    /// What tells this database from others, and stays when its password changes.
+    pub fn identity(&self) -> String {
+        let (_, rest) = Product::of_url(&self.secret).expect("it has been parsed");
+        let (login, rest) = rest.split_once('@').unwrap_or(("", rest));
+        let user = login.split(':').next().unwrap_or_default();
+        let kept = rest.split(['?', '&']).filter(|piece| !piece.starts_with("password="));
+        [self.product.name(), user].into_iter().chain(kept).collect::<Vec<_>>().join(" ")
+    }
 }

@@ -34,8 +34,9 @@ impl Destination {
         let Some(path) = url.strip_prefix("sqlite:") else {
             let backend = backends::from_url(url)?;
             let name = format!("{} {}", backend.name, backend.server.unwrap_or_default());
+            let identity = digest(&[store.server_identity.as_deref().unwrap_or(url).as_bytes()]);
             let named = Self::new(name.trim_end(), profile, Link::Batched(store))?;
-            return Ok(Self { identity: digest(&[url.as_bytes()]), ..named });
+            return Ok(Self { identity, ..named });
         };
         let path = resolve(Path::new(path))?;
         let files = ["", "-wal", "-shm", "-journal"].map(|ending| {

@@ -18,8 +18,8 @@ use crate::contract::Clock;
 use crate::import::transcript::Format;
 use crate::import::transcript::lines::{self, Chunk};
 use crate::import::transcript::reader::{Reader, stem};
-use crate::import::transcript::sources::Stamp;
 use crate::import::transcript::split::{Content, Piece};
+use crate::import::transcript::stamp::Stamp;
 
 /// Past this size, a file that only grew while it is followed has just its last stretch checked.
 const ALWAYS_CHECKED: u64 = 4 << 20;
@@ -99,7 +99,7 @@ impl<'a> Scan<'a> {
         format: Option<Format>,
     ) -> io::Result<Option<Self>> {
         let (name, stamp) = (key(path), Stamp::at(path)?);
-        let edges = pauses.over(&name).map(|edges| Some(edges.files.get(&name)?.1));
+        let edges = pauses.over(&name).map(|edges| edges.end_of(&name));
         let Some(mut guards) = edges.collect::<Option<Vec<_>>>() else { return Ok(None) };
         if guards.contains(&cursor.mark) || guards.contains(&cursor.looked) {
             return Ok(None);

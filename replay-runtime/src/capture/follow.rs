@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 
-use super::pass::{Capture, Report};
+use super::pass::Capture;
+use super::report::Report;
 
 /// Covers what no notification tells: a resume, a network file system, a full watch table.
 const POLL: Duration = Duration::from_secs(1);

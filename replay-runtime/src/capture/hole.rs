@@ -11,8 +11,8 @@ use super::mark::{Mark, Marked, digest};
 use crate::contract::JsonMap;
 use crate::import::transcript::Format;
 use crate::import::transcript::lines::{self, Chunk, Survey};
-use crate::import::transcript::sources::Stamp;
 use crate::import::transcript::split::Content;
+use crate::import::transcript::stamp::Stamp;
 
 /// A shorter start of a line is common to many records, and holds hardly more than field names.
 const MIN_CUT: usize = 32;

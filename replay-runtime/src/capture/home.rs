@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::import::transcript::about;
-use crate::import::transcript::sources::{Stamp, is_gone};
+use crate::import::transcript::stamp::{Stamp, is_gone};
 
 const FORMAT: u32 = 1;
 

@@ -15,7 +15,7 @@ use super::pauses::{Pause, Pauses};
 use crate::contract::Timestamp;
 use crate::import::transcript::Format;
 use crate::import::transcript::opencode::{self, Header, Item, Kind, Progress, Reading, Shelf};
-use crate::import::transcript::sources::Stamp;
+use crate::import::transcript::stamp::Stamp;
 
 /// A file that has been unreadable for this long is damaged, not half written.
 const HALF_WRITTEN: Duration = Duration::from_secs(60);

@@ -16,6 +16,7 @@ mod mark;
 mod outbox;
 mod pass;
 mod pauses;
+mod report;
 mod state;
 mod status;
 
@@ -23,5 +24,6 @@ pub use destination::Destination;
 pub use dump::dump;
 pub use gap::{Gap, Position, Reason};
 pub use home::Home;
-pub use pass::{Capture, Options, Report};
-pub use status::{Progress, Status, Waiting};
+pub use pass::{Capture, Options};
+pub use report::{Report, Waiting};
+pub use status::{Progress, Status};

@@ -8,13 +8,12 @@ use super::batch::{Batch, append, create};
 use super::destination::Destination;
 use super::gap::{Gap, Position, Reason};
 use super::home::{self, Cached};
-use super::pass::Report;
 use super::pauses::Pauses;
-use super::state::{self, Advance, Pending, State, Unfilled};
+use super::report::Report;
+use super::state::{self, Advance, MAX_RETRIES, Pending, State, Unfilled};
 use crate::contract::{Clock, ErrorKind, Event, Op, Result, SessionKey, Timestamp};
 use crate::import::transcript::about;
 
-pub const MAX_RETRIES: u32 = 5;
 const FIRST_DELAY: Duration = Duration::from_secs(1);
 
 /// So many refusals in a row end an attempt to fill a gap.

@@ -1,24 +1,22 @@
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 use std::{io, iter, thread};
 
 use super::batch::Batch;
 use super::destination::Destination;
-use super::gap::Gap;
 use super::home::{self, Cached, Home, key, overlap};
 use super::mark::digest;
 use super::outbox::Outbox;
 use super::pauses::{self, Pauses};
+use super::report::{Report, Waiting};
 use super::state::{self, Advance, State};
-use super::status::Waiting;
 use super::{file, items};
-use crate::contract::{Clock, Timestamp};
-use crate::import::transcript::sources::{self, Source, Stamp, is_gone};
+use crate::contract::Clock;
+use crate::import::transcript::sources::{self, Source};
+use crate::import::transcript::stamp::{Stamp, is_gone};
 use crate::import::transcript::{Format, about, opencode};
-
-const REPORTED_GAPS: usize = 100;
 
 /// Copies one file or folder into one store.
 pub struct Capture {
@@ -39,54 +37,6 @@ pub struct Options {
     pub format: Option<Format>,
     /// What times the retries.
     pub clock: Clock,
-}
-
-/// What a pass did, and what it left.
-#[derive(Debug, Default)]
-pub struct Report {
-    /// How long it took.
-    pub duration: Duration,
-    /// How many transcripts there are.
-    pub transcripts: usize,
-    /// How many records it parsed.
-    pub parsed: usize,
-    /// How many events the store acknowledged.
-    pub stored: usize,
-    /// How many records and blocks of each unknown type it kept as raw JSON.
-    pub unknown: BTreeMap<String, usize>,
-    /// The first hundred gaps that it made.
-    pub gaps: Vec<Gap>,
-    /// How many more it made.
-    pub more_gaps: usize,
-    /// How many earlier gaps it filled.
-    pub filled: usize,
-    /// How many gaps, of any run, are left for a later run to fill.
-    pub unfilled: usize,
-    /// How many records are still being written.
-    pub unfinished: usize,
-    /// The writes that wait for a retry.
-    pub waiting: Option<Waiting>,
-    /// When that retry is. There is none during a pause.
-    pub retry_at: Option<Timestamp>,
-    /// Whether any of the source is paused.
-    pub is_paused: bool,
-    /// The files that should be transcripts and are not, with the cause.
-    pub unrecognised: Vec<String>,
-    /// The sources that could not be read, with the cause.
-    pub problems: Vec<String>,
-}
-
-impl Report {
-    /// Whether the store took all that it was given, and every source could be read.
-    pub fn is_success(&self) -> bool {
-        self.unfilled == 0 && self.waiting.is_none() && self.problems.is_empty()
-    }
-
-    pub(super) fn note_gaps(&mut self, gaps: impl IntoIterator<Item = Gap>) {
-        self.gaps.extend(gaps);
-        self.more_gaps += self.gaps.len().saturating_sub(REPORTED_GAPS);
-        self.gaps.truncate(REPORTED_GAPS);
-    }
 }
 
 /// Why a pass leaves a source before its end.

@@ -11,7 +11,8 @@ use super::hole::{self, Hole};
 use super::home::{self, Cached, Home, key, overlap};
 use super::mark::Mark;
 use crate::contract::{Clock, Timestamp};
-use crate::import::transcript::sources::{self, Source, Stamp, is_gone};
+use crate::import::transcript::sources::{self, Source};
+use crate::import::transcript::stamp::{Stamp, is_gone};
 use crate::import::transcript::{about, opencode};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -43,7 +44,12 @@ pub struct Pause {
 impl Pauses {
     /// The pauses that now cover a source.
     pub fn over<'a>(&'a self, source: &'a str) -> impl Iterator<Item = &'a Edges> {
-        self.open.iter().filter(move |edges| Path::new(source).starts_with(&edges.root))
+        self.open.iter().filter(move |edges| {
+            let covers = |name: String| {
+                Path::new(&name).starts_with(&edges.root) || edges.files.contains_key(&name)
+            };
+            names(source).any(covers)
+        })
     }
 
     /// An item that was written during a pause stays out for good: a later version may hold the same.
@@ -56,7 +62,18 @@ impl Pauses {
     }
 }
 
+/// A source's own key and, since it may be a link, that of the file which it leads to.
+fn names(source: &str) -> impl Iterator<Item = String> {
+    let target = Path::new(source).canonicalize().ok();
+    std::iter::once(source.to_owned()).chain(target.as_deref().map(key))
+}
+
 impl Edges {
+    /// Where a file ended when the pause began, if it was there.
+    pub fn end_of(&self, source: &str) -> Option<Mark> {
+        names(source).find_map(|name| Some(self.files.get(&name)?.1))
+    }
+
     fn measure(root: &Path, home: &Home) -> Result<Self, String> {
         let (files, items) = Default::default();
         let mut edges = Self { root: key(root), began: Clock::system().now(), files, items };
@@ -69,7 +86,8 @@ impl Edges {
             }
             // A file that cannot be read now counts as paused from its start, if it changes.
             let Ok(stamp) = Stamp::at(path) else { continue };
-            edges.files.insert(key(path), (stamp, hole::edge(path).unwrap_or_default()));
+            let end = hole::edge(path).unwrap_or_default();
+            edges.files.extend(names(&key(path)).map(|name| (name, (stamp, end))));
         }
         Ok(edges)
     }

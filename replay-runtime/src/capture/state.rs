@@ -11,10 +11,11 @@ use super::gap::Gap;
 use super::home::{self, Home};
 use super::{file, items};
 use crate::contract::{SessionKey, Timestamp};
-use crate::import::transcript::sources::is_gone;
+use crate::import::transcript::stamp::is_gone;
 use crate::import::transcript::{Format, about};
 
 pub const FILE: &str = "cursor.json";
+pub const MAX_RETRIES: u32 = 5;
 
 /// The store has every gap. This many of the latest are also kept here, to show in the status.
 const LISTED_GAPS: usize = 100;

@@ -7,13 +7,14 @@ use serde::Serialize;
 
 use super::gap::Gap;
 use super::home::{self, Home, key, overlap};
-use super::outbox::MAX_RETRIES;
 use super::pauses::{self, Pauses};
-use super::state::{Pending, State};
+use super::report::Waiting;
+use super::state::State;
+use crate::contract::Timestamp;
 use crate::contract::text::visible;
-use crate::contract::{Op, Timestamp};
 use crate::import::transcript::opencode;
-use crate::import::transcript::sources::{self, Source, Stamp};
+use crate::import::transcript::sources::{self, Source};
+use crate::import::transcript::stamp::Stamp;
 
 /// One source and one store.
 #[derive(Debug, Serialize)]
@@ -47,24 +48,6 @@ pub struct Progress {
     pub position: u64,
     /// How many are not.
     pub lag: u64,
-}
-
-/// Writes that failed.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Waiting {
-    /// How many events.
-    pub events: usize,
-    /// How often the first has been retried.
-    pub retries: u32,
-    /// What the store said last.
-    pub error: String,
-}
-
-impl From<&Pending> for Waiting {
-    fn from(pending: &Pending) -> Self {
-        let events = pending.batch.ops.iter().filter(|op| matches!(op, Op::AppendEvent { .. }));
-        Self { events: events.count(), retries: pending.retries, error: pending.error.clone() }
-    }
 }
 
 impl Home {
@@ -131,13 +114,6 @@ fn progress(source: &Source, state: &State, pauses: &Pauses) -> Option<Progress>
         }
     };
     Some(Progress { path: path.display().to_string(), unit, position, lag })
-}
-
-impl fmt::Display for Waiting {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { events, retries, error } = self;
-        write!(f, "{events} pending, after {retries} of {MAX_RETRIES} retries: {}", visible(error))
-    }
 }
 
 impl fmt::Display for Status {

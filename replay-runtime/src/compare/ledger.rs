@@ -25,16 +25,19 @@ pub struct Span {
 /// A record's owner, and its name there: empty for a session, else a memory id or `/filter key`.
 type Record = (Subject, String);
 
+/// A field's stamp, and the later write that may have moved it.
+type Setters = (Timestamp, Option<(Timestamp, Timestamp)>);
+
 #[derive(Clone)]
 pub struct Ledger {
     dialect: Dialect,
     slack: Duration,
     /// By stamp.
     spans: Vec<(Timestamp, Span)>,
-    /// The end of the last write to a record. Any write may move its updated time.
-    last_write: HashMap<Record, Timestamp>,
-    /// What the store first showed for a record's field, and for which limits.
-    first_seen: HashMap<(Record, &'static str), (Timestamp, Timestamp, Timestamp)>,
+    /// The stamp and the end of the last write to a record. Any write may move its updated time.
+    last_write: HashMap<Record, (Timestamp, Timestamp)>,
+    /// What the store first showed for a record's field, and after which writes.
+    first_seen: HashMap<(Record, &'static str), (Setters, Timestamp)>,
 }
 
 impl Ledger {
@@ -63,13 +66,13 @@ impl Ledger {
             Outcome::MemoryId(id) => id.clone(),
             _ => String::new(),
         };
-        self.last_write.insert((op.subject(), name), span.end);
+        self.last_write.insert((op.subject(), name), (stamp, span.end));
     }
 
     /// Lets every write so far have landed as late as `now`.
     pub fn extend_to(&mut self, now: Timestamp) {
         self.spans.iter_mut().for_each(|(_, span)| span.end = now);
-        self.last_write.values_mut().for_each(|end| *end = now);
+        self.last_write.values_mut().for_each(|(_, end)| *end = now);
     }
 
     fn span(&self, stamp: Timestamp) -> Option<Span> {
@@ -218,14 +221,12 @@ impl Audit<'_> {
     ) {
         let Some(Span { start, mut end }) = self.ledger.span(stamp) else { return };
         let shown = std::mem::replace(actual, stamp);
-        if field == "updated_at" {
-            end = end.max(self.ledger.last_write.get(record).copied().unwrap_or(end));
-        }
-        let limit = if field == "updated_at" { end } else { stamp };
-        let first =
-            self.ledger.first_seen.entry((record.clone(), field)).or_insert((stamp, limit, shown));
-        if (first.0, first.1) != (stamp, limit) {
-            *first = (stamp, limit, shown);
+        let last_write = self.ledger.last_write.get(record).filter(|_| field == "updated_at");
+        end = last_write.map_or(end, |(_, last_end)| end.max(*last_end));
+        let seen = ((stamp, last_write.copied()), shown);
+        let first = self.ledger.first_seen.entry((record.clone(), field)).or_insert(seen);
+        if first.0 != seen.0 {
+            *first = seen;
         }
         let slack = self.ledger.slack;
         let (baseline, note) = if shown <= start - slack || end + slack <= shown {
@@ -233,9 +234,9 @@ impl Audit<'_> {
                 shown.clamp(start, end.max(start)),
                 format!("the call that set it ran from {start} to {end}"),
             )
-        } else if first.2.distance(shown) >= self.ledger.dialect.time_precision.unit() {
+        } else if first.1.distance(shown) >= self.ledger.dialect.time_precision.unit() {
             (
-                first.2,
+                first.1,
                 "an earlier read showed another time, and nothing has set it since".to_owned(),
             )
         } else {

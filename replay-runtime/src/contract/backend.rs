@@ -138,7 +138,7 @@ impl Setup {
     }
 
     /// Uses a folder that someone else owns as [`Setup::dir`].
-    pub fn with_dir(self, dir: &Path) -> Self {
+    pub(crate) fn with_dir(self, dir: &Path) -> Self {
         self.resources().dir = Some(dir.to_owned());
         self
     }

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::backend::{Backend, Connection, LocalFuture, Provider, Setup};
+use super::capability::Capability;
 use super::error::{Error, ErrorKind, Result};
 use super::op::Op;
 use super::outcome::Outcome;
-use super::profile::{Capability, Profile};
+use super::profile::Profile;
 use super::store::{
     ListStore, MemoryStore, SearchStore, SharedStateStore, StateStore, Store, SummaryStore,
     TrackStore,

@@ -2,185 +2,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::capability::Capability;
+use super::keys::{Scope, SessionKey, Subject, UserKey};
 use super::node::is_default;
-use super::profile::Capability;
-use super::records::{Boundary, Event, JsonMap, Memory, MemoryKind, TrackEvent};
-use super::time::Timestamp;
-
-/// Names a session.
-#[derive(
-    Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(deny_unknown_fields)]
-pub struct SessionKey {
-    /// The app.
-    pub app: String,
-    /// The user within the app.
-    pub user: String,
-    /// The session within the user.
-    pub id: String,
-}
-
-impl SessionKey {
-    /// The key with these three parts.
-    pub fn new(app: impl Into<String>, user: impl Into<String>, id: impl Into<String>) -> Self {
-        Self { app: app.into(), user: user.into(), id: id.into() }
-    }
-
-    /// The user who owns the session.
-    pub fn owner(&self) -> UserKey {
-        UserKey::new(&self.app, &self.user)
-    }
-}
-
-/// Names a user of an app.
-#[derive(
-    Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(deny_unknown_fields)]
-pub struct UserKey {
-    /// The app.
-    pub app: String,
-    /// The user within the app.
-    pub user: String,
-}
-
-impl UserKey {
-    /// The key with these two parts.
-    pub fn new(app: impl Into<String>, user: impl Into<String>) -> Self {
-        Self { app: app.into(), user: user.into() }
-    }
-}
-
-/// Names shared state: an app's, or that of one of its users.
-#[derive(
-    Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(deny_unknown_fields)]
-pub struct Scope {
-    /// The app.
-    pub app: String,
-    /// The user, or none for the app's own state.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub user: Option<String>,
-}
-
-impl Scope {
-    /// An app's state.
-    pub fn app(app: impl Into<String>) -> Self {
-        Self { app: app.into(), user: None }
-    }
-
-    /// A user's state.
-    pub fn user(app: impl Into<String>, user: impl Into<String>) -> Self {
-        Self { app: app.into(), user: Some(user.into()) }
-    }
-
-    /// The scope that a session's `app:k` or `user:k` stands for, and the key `k` there.
-    pub(crate) fn of_key<'a>(session: &SessionKey, key: &'a str) -> Option<(Self, &'a str)> {
-        match key.split_once(':')? {
-            ("app", name) => Some((Self::app(&session.app), name)),
-            ("user", name) => Some((Self::user(&session.app, &session.user), name)),
-            _ => None,
-        }
-    }
-}
-
-/// Whose data an operation or a rule is about.
-#[derive(
-    Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "snake_case")]
-pub enum Subject {
-    /// An app's state.
-    App(String),
-    /// A user's state, memories and session list.
-    User(UserKey),
-    /// One session.
-    Session(SessionKey),
-}
-
-/// A slice of a list.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Page {
-    /// How many items to pass over.
-    pub offset: usize,
-    /// How many to return at most.
-    pub limit: usize,
-}
-
-/// Which events to read. The parts apply in the order `after`, `recent`, `page`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Window {
-    /// Only events at or after this time.
-    #[serde(skip_serializing_if = "is_default")]
-    pub after: Option<Timestamp>,
-    /// Only the last so many. Zero is none.
-    #[serde(skip_serializing_if = "is_default")]
-    pub recent: Option<usize>,
-    /// Only this slice, counted from the oldest.
-    #[serde(skip_serializing_if = "is_default")]
-    pub page: Option<Page>,
-}
-
-/// A summary to store.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct SummaryRequest {
-    /// Which events it is about.
-    pub filter_key: String,
-    /// The summary itself.
-    pub text: String,
-    /// What it is about.
-    pub topics: Vec<String>,
-    /// The last event that it covers.
-    pub boundary: Boundary,
-    /// Store it even if it covers no new matching event.
-    pub force: bool,
-}
-
-/// Changes to a memory. What is not named stays.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-#[allow(missing_docs, reason = "each field replaces the memory's field of the same name")]
-pub struct MemoryPatch {
-    #[serde(skip_serializing_if = "is_default")]
-    pub text: Option<String>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub topics: Option<Vec<String>>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub kind: Option<MemoryKind>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub event_time: Option<Timestamp>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub participants: Option<Vec<String>>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub location: Option<String>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub metadata: Option<JsonMap>,
-}
-
-/// A memory search. A time range leaves out memories that have no event time.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct MemoryQuery {
-    /// What to look for.
-    pub text: String,
-    /// Only this kind.
-    #[serde(skip_serializing_if = "is_default")]
-    pub kind: Option<MemoryKind>,
-    /// Only event times at or after this.
-    #[serde(skip_serializing_if = "is_default")]
-    pub from: Option<Timestamp>,
-    /// Only event times at or before this.
-    #[serde(skip_serializing_if = "is_default")]
-    pub until: Option<Timestamp>,
-    /// At most so many results. Zero is none.
-    #[serde(skip_serializing_if = "is_default")]
-    pub limit: Option<usize>,
-}
+use super::records::{Event, JsonMap, Memory, TrackEvent};
+use super::requests::{MemoryPatch, MemoryQuery, Page, SummaryRequest, Window};
 
 /// One call to a store.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -335,13 +161,18 @@ impl Op {
         self.traits().1
     }
 
-    /// The capabilities that a store needs to serve it.
-    pub(crate) fn capabilities(&self) -> impl Iterator<Item = Capability> {
-        let window = match self {
+    /// The part of a list that it asks for.
+    pub(crate) fn window(&self) -> Window {
+        match self {
             Self::GetSession { window, .. } | Self::ReadTrack { window, .. } => *window,
             Self::ListSessions { page, .. } => Window { page: *page, ..Window::default() },
             _ => Window::default(),
-        };
+        }
+    }
+
+    /// The capabilities that a store needs to serve it.
+    pub(crate) fn capabilities(&self) -> impl Iterator<Item = Capability> {
+        let window = self.window();
         let carries_state = match self {
             Self::CreateSession { state, .. } => !state.is_empty(),
             Self::AppendEvent { event, .. } => !event.state_delta.is_empty(),

@@ -33,6 +33,20 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    /// Whether it shows anything that is stored.
+    pub(crate) fn holds_data(&self) -> bool {
+        match self {
+            Self::Session(session) => session.is_some(),
+            Self::Summary(summary) => summary.is_some(),
+            Self::Context(context) => context.is_some(),
+            Self::State(state) => !state.is_empty(),
+            Self::Sessions(sessions) => !sessions.is_empty(),
+            Self::Track(events) => !events.is_empty(),
+            Self::Memories(memories) => !memories.is_empty(),
+            Self::Done | Self::MemoryId(_) | Self::Error(_) => false,
+        }
+    }
+
     /// Wraps a typed result.
     pub(crate) fn of<T>(result: Result<T>, wrap: impl FnOnce(T) -> Self) -> Self {
         result.map_or_else(Self::Error, wrap)

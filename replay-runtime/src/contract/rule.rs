@@ -3,8 +3,8 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::keys::Subject;
 use super::node::is_default;
-use super::op::Subject;
 use super::outcome::check_path;
 use super::path::{Path, Segment};
 use super::time::duration_text;

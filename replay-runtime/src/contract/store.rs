@@ -1,10 +1,9 @@
 #![allow(async_fn_in_trait, reason = "each call stays on one thread, so no future need be Send")]
 
 use super::error::Result;
-use super::op::{
-    MemoryPatch, MemoryQuery, Page, Scope, SessionKey, SummaryRequest, UserKey, Window,
-};
+use super::keys::{Scope, SessionKey, UserKey};
 use super::records::{Context, Event, JsonMap, Memory, Session, Summary, TrackEvent};
+use super::requests::{MemoryPatch, MemoryQuery, Page, SummaryRequest, Window};
 
 /// One connection to a store. Sessions and events are all that is required.
 ///

@@ -59,3 +59,15 @@ pub fn excerpt(text: &str, focus: usize, width: usize) -> String {
     };
     format!("{}{kept}{}", cut(start), cut(length - start - width))
 }
+
+/// At most `width` bytes of a program's line, safe to print.
+///
+/// It ends between words, since half of a credential would no longer be recognised as one.
+pub(crate) fn line_start(line: &[u8], width: usize) -> String {
+    let line = line.trim_ascii_end();
+    if line.len() <= width {
+        return visible(&String::from_utf8_lossy(line));
+    }
+    let end = line[..width].iter().rposition(|byte| b" \t\"'".contains(byte)).unwrap_or(0);
+    visible(&String::from_utf8_lossy(&line[..end])) + "…"
+}

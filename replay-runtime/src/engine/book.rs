@@ -98,8 +98,11 @@ impl Book {
         if !self.seen.insert(fingerprint(reading, difference)) {
             return;
         }
-        let written_at = self.writer_of(reading.site.step, difference);
         let cause = self.cause(reading.op, difference);
+        // The search reads every step, which is too dear for a difference that is only counted.
+        let count = self.per_cause.get(&(cause.clone(), difference.is_allowed()));
+        let is_kept = count.is_none_or(|count| *count < KEPT_PER_CAUSE);
+        let written_at = is_kept.then(|| self.writer_of(reading.site.step, difference)).flatten();
         let veiled = self.veil.as_ref().map(|veil| veil.difference(difference));
         let difference = veiled.as_ref().unwrap_or(difference);
         let path = &difference.path.0[..];
@@ -260,12 +263,7 @@ pub fn is_plain_read(op: &Op) -> bool {
 
 /// An operation's name, with the kind of window that it asks for.
 fn label(op: &Op) -> String {
-    let window = match op {
-        Op::GetSession { window, .. } | Op::ReadTrack { window, .. } => *window,
-        Op::ListSessions { page, .. } => Window { page: *page, ..Window::default() },
-        _ => Window::default(),
-    };
-    match window {
+    match op.window() {
         Window { page: Some(_), .. } => format!("{}(page)", op.name()),
         Window { after: Some(_), .. } => format!("{}(after)", op.name()),
         Window { recent: Some(_), .. } => format!("{}(recent)", op.name()),

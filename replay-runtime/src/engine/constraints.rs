@@ -7,13 +7,14 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::link::Observed;
+use super::closing::{Closing, Home};
+use super::observed::Observed;
 use super::oracle::Oracle;
 use crate::contract::dialect::{
     AppendToMissing, CreateExisting, EventOrder, NullInDelta, SharedKeys, TempKeys,
 };
 use crate::contract::json::equal;
-use crate::contract::{Dialect, Event, JsonMap, Op, Outcome, Scope, Session, SessionKey, Subject};
+use crate::contract::{Dialect, Event, Op, Scope, Session, SessionKey, Subject, TrackEvent};
 
 /// How a call's place in the order matters.
 #[derive(Clone, Copy, PartialEq)]
@@ -54,13 +55,6 @@ struct Analysis<'a> {
 /// A call, and the value that it gives a key, or none if it deletes it.
 type KeyWrite<'a> = (usize, Option<&'a Value>);
 
-/// Where a state key is kept.
-#[derive(PartialEq, Eq, Hash)]
-enum Home<'a> {
-    Session(&'a SessionKey),
-    Shared(Scope),
-}
-
 pub fn derive(oracle: &Oracle, lanes: &[Vec<Observed>], closing: &[Observed]) -> Constraints {
     let numbered = lanes
         .iter()
@@ -73,7 +67,7 @@ pub fn derive(oracle: &Oracle, lanes: &[Vec<Observed>], closing: &[Observed]) ->
         true => Role::Settled,
         false => Role::Observer,
     };
-    let ids_are_kept = !oracle.terms.erased.iter().any(|path| path.to_string() == "events[*].id");
+    let ids_are_kept = oracle.terms.keeps("events[*].id");
     let found = Constraints {
         roles: calls.iter().map(role).collect(),
         followers: vec![Vec::new(); calls.len()],
@@ -90,25 +84,22 @@ pub fn derive(oracle: &Oracle, lanes: &[Vec<Observed>], closing: &[Observed]) ->
         found,
     };
 
+    let closing = Closing::new(closing);
     let mut by_subject: HashMap<Subject, Vec<usize>> = HashMap::new();
     for index in analysis.writes() {
         by_subject.entry(analysis.op(index).subject()).or_default().push(index);
     }
     for (subject, writes) in &by_subject {
         match subject {
-            Subject::Session(key) => analysis.session(key, writes, closing_session(closing, key)),
+            Subject::Session(key) => {
+                analysis.session(key, writes, closing.session(key));
+                analysis.tracks(key, writes, &closing);
+            }
             _ => analysis.memories(writes),
         }
     }
-    analysis.state(closing);
+    analysis.state(&closing);
     analysis.found
-}
-
-fn closing_session<'a>(closing: &'a [Observed], key: &SessionKey) -> Option<&'a Session> {
-    closing.iter().find_map(|read| match &read.outcome {
-        Outcome::Session(session) if read.op.session() == Some(key) => session.as_ref(),
-        _ => None,
-    })
 }
 
 impl<'a> Analysis<'a> {
@@ -166,7 +157,6 @@ impl<'a> Analysis<'a> {
         };
 
         let mut events: HashMap<String, Vec<usize>> = HashMap::new();
-        let mut tracks: HashMap<(&String, &String), Vec<usize>> = HashMap::new();
         let mut is_unclear = false;
         let old_events = self.oracle.model.events(key).iter().filter(|_| !ids_are_kept);
         let old_contents: HashSet<String> = old_events.map(|event| identity(event)).collect();
@@ -195,9 +185,7 @@ impl<'a> Analysis<'a> {
                         self.doubtful.insert(index);
                     }
                 }
-                Op::AppendTrack { event, .. } => {
-                    tracks.entry((&event.track, &event.id)).or_default().push(index)
-                }
+
                 Op::Summarize { .. } if is_shared => self.found.roles[index] = Role::Dependent,
                 Op::CreateSession { .. }
                     if self.dialect.create_existing != CreateExisting::Refused =>
@@ -207,7 +195,7 @@ impl<'a> Analysis<'a> {
                 _ => {}
             }
         }
-        for namesakes in events.values().chain(tracks.values()).filter(|calls| calls.len() > 1) {
+        for namesakes in events.values().filter(|calls| calls.len() > 1) {
             self.doubtful.extend(namesakes);
             self.found.events_are_distinct = false;
             is_unclear = true;
@@ -228,8 +216,31 @@ impl<'a> Analysis<'a> {
             )
         });
         self.chain(&events, listed);
-        for (name, track) in &seen.tracks {
-            self.chain(&tracks, track.iter().map(|event| ((name, &event.id), true)));
+    }
+
+    fn tracks(&mut self, key: &SessionKey, writes: &[usize], closing: &Closing) {
+        let ids_are_kept = self.oracle.terms.keeps("tracks[*][*].id");
+        let identity = |track: &String, event: &TrackEvent| {
+            (track.clone(), if ids_are_kept { event.id.clone() } else { event.payload.to_string() })
+        };
+        let mut appends: HashMap<_, Vec<usize>> = HashMap::new();
+        for &index in writes {
+            if let Op::AppendTrack { event, .. } = self.op(index) {
+                appends.entry(identity(&event.track, event)).or_default().push(index);
+            }
+        }
+        if appends.is_empty() {
+            return;
+        }
+        for old in self.oracle.model.track_events(key) {
+            // As for events, an old identity counts twice.
+            appends.entry(identity(&old.track, old)).and_modify(|calls| calls.push(calls[0]));
+        }
+        if appends.values().any(|calls| calls.len() > 1) && self.span_lanes(writes) {
+            self.contest(writes);
+        }
+        for (name, track) in closing.tracks(key) {
+            self.chain(&appends, track.iter().map(|event| (identity(name, event), true)));
         }
     }
 
@@ -246,7 +257,7 @@ impl<'a> Analysis<'a> {
         }
     }
 
-    fn state(&mut self, closing: &[Observed]) {
+    fn state(&mut self, closing: &Closing) {
         let mut writers: HashMap<(Home, &str), Vec<KeyWrite>> = HashMap::new();
         for index in self.writes().into_iter().filter(|index| !self.inert.contains(index)) {
             let op = self.op(index);
@@ -274,7 +285,8 @@ impl<'a> Analysis<'a> {
             if !self.span_lanes(&calls) {
                 continue;
             }
-            let last_value = closing_value(closing, &home, key)
+            let last_value = closing
+                .value(&home, key)
                 .filter(|_| !calls.iter().any(|call| self.doubtful.contains(call)));
             let could_be_last = |(_, value): &&(usize, Option<&Value>)| match (value, last_value) {
                 (Some(written), Some(Some(seen))) => equal(written, seen),
@@ -311,27 +323,4 @@ impl<'a> Analysis<'a> {
             _ => Some((Home::Session(session), key)),
         }
     }
-}
-
-/// What the closing read shows for a key, if it shows that key's home.
-fn closing_value<'a>(closing: &'a [Observed], home: &Home, key: &str) -> Option<Option<&'a Value>> {
-    let in_session = |state: &'a JsonMap, read: &SessionKey| match home {
-        Home::Session(session) => (*session == read).then(|| state.get(key)),
-        Home::Shared(scope) => {
-            let prefixed = format!("{}:{key}", if scope.user.is_some() { "user" } else { "app" });
-            let belongs = Scope::of_key(read, &prefixed).is_some_and(|(own, _)| own == *scope);
-            belongs.then(|| state.get(&prefixed))
-        }
-    };
-    closing.iter().find_map(|read| match (&*read.op, &read.outcome, home) {
-        (Op::GetSession { session, .. }, Outcome::Session(Some(seen)), _) => {
-            in_session(&seen.state, session)
-        }
-        (Op::ListSharedState { scope }, Outcome::State(state), Home::Shared(own))
-            if scope == own =>
-        {
-            Some(state.get(key))
-        }
-        _ => None,
-    })
 }

@@ -24,6 +24,8 @@ use crate::script::{Action, Case};
 
 pub const DEFAULT_SEED: u64 = 0;
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+/// As good as none, and a deadline so far off does not overflow.
+pub const LONGEST_TIMEOUT: Duration = Duration::from_secs(1 << 31);
 
 /// A case that several entries run, with what they can share.
 pub struct SharedCase {
@@ -221,7 +223,7 @@ impl Entry {
         let links: Vec<Arc<Link>> =
             judge.peers.iter().map(|peer| peer.link.clone()).chain([link]).collect();
 
-        let timeout = case.timeout.unwrap_or(self.timeout);
+        let timeout = case.timeout.unwrap_or(self.timeout).min(LONGEST_TIMEOUT);
         let (entry, to_close, start) = (self.clone(), links.clone(), site.clone());
         let ended = journal.watch.supervise(timeout, move || {
             let site = entry.perform(judge, saboteur, start, timeout);

@@ -15,6 +15,9 @@ use crate::contract::node::Node;
 use crate::contract::{Op, Outcome};
 use crate::script::{Call, Check, Expect, Source};
 
+/// How many earlier reads a row of expectations can share.
+const READS_KEPT: usize = 16;
+
 impl<'a> Run<'a> {
     /// Keeps a call's result under its name, and checks the error that it was to give.
     pub fn conclude(&mut self, call: &'a Call, site: &Site, judged: Judged) {
@@ -87,6 +90,7 @@ impl<'a> Run<'a> {
         let observed = self.patiently(is_patient, read)?.remove(0);
         let assessment = self.review(observed)?;
         self.recent_reads.retain(|read| *read.op != op);
+        self.recent_reads.drain(..self.recent_reads.len().saturating_sub(READS_KEPT));
         self.recent_reads.push(assessment);
         Ok(self.recent_reads.len() - 1)
     }

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::book::Reading;
-use super::link::{Flow, Link, Observed};
+use super::link::{Flow, Link};
+use super::observed::Observed;
 use super::oracle::{Judged, Oracle};
-use super::order::{self, Finding};
+use super::order::{self, Finding, Respect};
 use super::peers::Peer;
 use super::touched::Touched;
 use super::watch::Site;
@@ -62,12 +63,16 @@ impl Judge {
         let neutral =
             (!self.peers.is_empty()).then(|| self.oracle.names.for_reference(&op).into_owned());
         let mut judged = self.oracle.judge(&op, outcome, timing.span);
-        self.has_observed |= holds_something(&op, &judged.expected);
+        self.has_observed |=
+            judged.expected.error().is_some() || (!op.is_write() && judged.expected.holds_data());
         self.has_departed |= judged.was_declined;
 
         let mut against_peers = Vec::new();
         if let Some(neutral) = neutral.filter(|_| !judged.was_declined) {
-            for peer in &mut self.peers {
+            // A fresh read is chosen by what the entry's own store can serve.
+            for peer in
+                self.peers.iter_mut().filter(|peer| peer.link.backend.profile.serves(&neutral))
+            {
                 let theirs = peer.follow(&neutral, &site)?;
                 if let Some(differences) =
                     peer.differences(&op, &theirs, &judged, &self.oracle.terms)
@@ -140,6 +145,7 @@ impl Judge {
         &mut self,
         mut lanes: Vec<Vec<Observed<'a>>>,
         closing: Vec<Observed<'static>>,
+        respect: Respect,
         site: &Site,
     ) -> Flow<Vec<Vec<Assessment<'a>>>> {
         // Calls that commute have no order to find, so each may stand for any moment in the block.
@@ -149,7 +155,7 @@ impl Judge {
         {
             lanes.iter_mut().flatten().for_each(|call| call.timing.span = Span { start, end });
         }
-        let (order, finding) = order::find(&self.oracle, &lanes, &closing);
+        let (order, finding) = order::find(&self.oracle, &lanes, &closing, respect);
         let context = match finding {
             Finding::Explained => None,
             Finding::Unexplained => Some("in every serial order of the concurrent calls"),
@@ -170,20 +176,5 @@ impl Judge {
         self.review_all(closing, context)?;
         assessed.iter().flatten().for_each(|assessment| self.enter(assessment, context));
         Ok(assessed)
-    }
-}
-
-fn holds_something(op: &Op, outcome: &Outcome) -> bool {
-    match outcome {
-        Outcome::Error(_) => true,
-        _ if op.is_write() => false,
-        Outcome::Session(session) => session.is_some(),
-        Outcome::Summary(summary) => summary.is_some(),
-        Outcome::Context(context) => context.is_some(),
-        Outcome::State(state) => !state.is_empty(),
-        Outcome::Sessions(sessions) => !sessions.is_empty(),
-        Outcome::Track(events) => !events.is_empty(),
-        Outcome::Memories(memories) => !memories.is_empty(),
-        Outcome::Done | Outcome::MemoryId(_) => false,
     }
 }

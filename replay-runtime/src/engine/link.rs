@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
 
 use super::book::Book;
+use super::observed::{Observed, Timing};
 use super::tap::Tap;
 use super::verdict::Moment;
 use super::watch::{Pending, Site, Watch};
@@ -50,29 +51,6 @@ impl Journal {
 
     pub fn book(&self) -> MutexGuard<'_, Book> {
         lock(&self.book)
-    }
-}
-
-/// A call, and what came of it.
-#[derive(Clone)]
-pub struct Observed<'a> {
-    pub op: Cow<'a, Op>,
-    pub outcome: Outcome,
-    pub site: Site,
-    pub timing: Timing,
-}
-
-#[derive(Clone, Copy)]
-pub struct Timing {
-    /// By the store's clock.
-    pub span: Span,
-    pub began: Instant,
-    pub ended: Instant,
-}
-
-impl Timing {
-    pub fn duration(&self) -> Duration {
-        self.ended - self.began
     }
 }
 

@@ -1,12 +1,14 @@
 //! Runs one case on one backend in one mode, and gives a verdict.
 
 mod book;
+mod closing;
 mod constraints;
 mod entry;
 mod expectations;
 mod host;
 mod judge;
 mod link;
+mod observed;
 mod oracle;
 mod order;
 mod parallel;

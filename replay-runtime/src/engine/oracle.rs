@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::link::Observed;
+use super::observed::Observed;
 use crate::backends::inmemory::Model;
 use crate::backends::search::passes_filters;
 use crate::compare::{Comparison, Difference, Ledger, Names, Span};
@@ -43,6 +43,12 @@ pub struct Terms {
     pub rules: Arc<[Rule]>,
     /// The places that the store does not keep.
     pub erased: Vec<Path>,
+}
+
+impl Terms {
+    pub fn keeps(&self, field: &str) -> bool {
+        !self.erased.iter().any(|path| path.to_string() == field)
+    }
 }
 
 #[derive(Clone)]
@@ -145,7 +151,12 @@ impl Oracle {
             _ => self.apply(op, span),
         };
         let terms = self.terms.clone();
+        // What a store has accepted it must give back. Only these reads bring input of their own.
+        let is_owed = !op.is_write()
+            && !matches!(op, Op::GetContext { .. } | Op::SearchMemories { .. })
+            && expected.holds_data();
         if refusal.is_some_and(|kind| kind != ErrorKind::Unavailable)
+            && !is_owed
             && terms.profile.dialect.refused.covers(op)
         {
             return Judged { was_declined: true, ..Judged::matching(actual) };

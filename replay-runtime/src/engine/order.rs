@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 
 use super::constraints::{self, Constraints, Role};
-use super::link::Observed;
+use super::observed::Observed;
 use super::oracle::Oracle;
 use crate::compare::{DiffKind, Difference, shape};
 
@@ -19,11 +19,20 @@ pub enum Finding {
     Undecided,
 }
 
+/// What an order must respect, beside each lane's own.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Respect {
+    LanesOnly,
+    /// A call that ended before another began comes first.
+    RealTime,
+}
+
 /// An order, as the lane of each call in turn. If none explains the answers, the likeliest.
 pub fn find(
     oracle: &Oracle,
     lanes: &[Vec<Observed>],
     closing: &[Observed],
+    respect: Respect,
 ) -> (Vec<usize>, Finding) {
     let constraints = constraints::derive(oracle, lanes, closing);
     let count = constraints.roles.len();
@@ -43,6 +52,7 @@ pub fn find(
         closing,
         firsts: firsts.collect(),
         constraints,
+        respect,
         budget: BUDGET / (1 + count / 20) + 8 * count,
         hasher: RandomState::new(),
         overlooked: HashSet::new(),
@@ -80,6 +90,7 @@ struct Search<'a> {
     /// The number of each lane's first call.
     firsts: Vec<usize>,
     constraints: Constraints,
+    respect: Respect,
     budget: usize,
     hasher: RandomState,
     /// Kinds and shapes of difference that are taken to show in every order.
@@ -173,7 +184,7 @@ impl<'a> Search<'a> {
             let open = self.open_lanes(&state);
             let Some(&earliest) = open.first() else { break };
             let mut ready = self.ready(&state, &open, true);
-            if ready.is_empty() {
+            if ready.is_empty() && self.respect == Respect::LanesOnly {
                 ready = self.ready(&state, &open, false);
             }
             if !self.place_observer(&mut state, &ready) {
@@ -188,7 +199,10 @@ impl<'a> Search<'a> {
 
     fn any_order(&mut self, start: &State) -> Option<Vec<usize>> {
         // Real stores respect the order in which calls were seen to end and begin, and few orders do.
-        self.explore(start.clone(), true).or_else(|| self.explore(start.clone(), false))
+        match self.explore(start.clone(), true) {
+            None if self.respect == Respect::LanesOnly => self.explore(start.clone(), false),
+            found => found,
+        }
     }
 
     /// An order that explains all but what the closing read shows to be wrong after `likeliest`.

@@ -1,9 +1,12 @@
 //! Runs the branches of a block on threads of their own, from a barrier.
 
 use std::borrow::Cow;
+use std::panic::resume_unwind;
 use std::sync::{Arc, Barrier};
 
-use super::link::{Flow, Link, Observed, Stop};
+use super::link::{Flow, Link};
+use super::observed::Observed;
+use super::order::Respect;
 use super::prepare::{MemoryIds, complete};
 use super::recovery::{is_safe_to_repeat, mode_of};
 use super::run::Run;
@@ -50,8 +53,10 @@ impl<'a> Run<'a> {
                 watch::thread().spawn_scoped(scope, work).expect("a branch's thread can be started")
             };
             let threads: Vec<_> = tasks.into_iter().map(start).collect();
-            let joined: Vec<_> =
-                threads.into_iter().map(|thread| thread.join().unwrap_or(Err(Stop))).collect();
+            let joined: Vec<_> = threads
+                .into_iter()
+                .map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)))
+                .collect();
             joined.into_iter().collect::<Flow<Vec<Lane>>>()
         })?;
 
@@ -66,7 +71,8 @@ impl<'a> Run<'a> {
         }
         let connection = self.connection(None)?;
         let closing = self.judge.read_all(&*connection, &block)?;
-        let assessed = self.judge.review_concurrent(observed, closing, &block)?;
+        let assessed =
+            self.judge.review_concurrent(observed, closing, Respect::LanesOnly, &block)?;
         for (answers, assessed) in answers.into_iter().zip(assessed) {
             for (call, index) in
                 answers.into_iter().filter(|(call, _)| call.bind.is_some() || call.fails.is_some())

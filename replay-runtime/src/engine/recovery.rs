@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::link::{Flow, Observed, Timing};
+use super::link::Flow;
+use super::observed::{Observed, Timing};
 use super::oracle::Judged;
 use super::run::Run;
 use crate::compare::Span;

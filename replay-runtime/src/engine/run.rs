@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use super::book::is_plain_read;
 use super::judge::{Assessment, Judge};
-use super::link::{self, Flow, Link, Observed};
+use super::link::{self, Flow, Link};
+use super::observed::Observed;
 use super::oracle::Judged;
 use super::prepare::{MemoryIds, complete};
 use super::watch::Site;

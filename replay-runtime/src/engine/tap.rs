@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use super::link::Observed;
+use super::observed::Observed;
 use super::watch::Site;
 use crate::contract::{Error, Op, Outcome, SessionKey};
 use crate::faults::Mode;

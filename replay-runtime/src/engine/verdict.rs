@@ -81,7 +81,7 @@ impl Diff {
     }
 
     /// What it shows of each side. A failure that is no comparison has no sides.
-    pub fn sides(&self) -> Option<(String, String)> {
+    pub(crate) fn sides(&self) -> Option<(String, String)> {
         use DiffKind::{
             Duplicated, Expectation, Extra, Hang, Inconclusive, Lifecycle, Missing, Moved, Panic,
         };

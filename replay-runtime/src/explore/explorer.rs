@@ -39,8 +39,6 @@ pub struct Exploration {
 pub struct Discovery {
     /// The difference in that script.
     pub diff: Diff,
-    /// The number of the first script that showed it, from 1.
-    pub first_script: usize,
     /// How many scripts showed it.
     pub scripts: usize,
     entry: Entry,
@@ -129,7 +127,6 @@ impl Explorer {
                 for diff in &failures {
                     let new = Discovery {
                         diff: (*diff).clone(),
-                        first_script: number,
                         scripts: 1,
                         entry: entry.clone(),
                         mode,
@@ -156,11 +153,10 @@ impl Explorer {
 
 impl Discovery {
     fn merge(&mut self, other: Self) {
-        let (first_script, scripts) =
-            (self.first_script.min(other.first_script), self.scripts + other.scripts);
+        let scripts = self.scripts + other.scripts;
         if other.rank < self.rank {
             *self = other;
         }
-        (self.first_script, self.scripts) = (first_script, scripts);
+        self.scripts = scripts;
     }
 }

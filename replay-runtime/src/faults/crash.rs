@@ -1,14 +1,14 @@
 //! The `crash` mode: the store runs in a child process, which gets SIGKILL during a write.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 
-use super::strike::{Metered, Saboteur, Struck};
+use super::meter::Meter;
+use super::strike::{Saboteur, Struck};
 use crate::contract::{
     Backend, Connection, Error, ErrorKind, LocalFuture, Op, Provider, Result, Setup,
 };
@@ -16,7 +16,7 @@ use crate::process::lock;
 use crate::protocol::{Adapter, AdapterProcess};
 
 /// How long a write is taken to last until one has been timed.
-const FIRST_GUESS: Duration = Duration::from_micros(300);
+const FIRST_GUESS_NANOS: u64 = 300_000;
 
 /// Processes that outlived their entry, by backend. Reusing one saves a start.
 static IDLE: Mutex<BTreeMap<String, Vec<Arc<AdapterProcess>>>> = Mutex::new(BTreeMap::new());
@@ -32,17 +32,18 @@ struct Crash {
     /// The backend as it runs outside the child. It removes the entry's data.
     original: Arc<dyn Provider>,
     process: Mutex<Option<Arc<AdapterProcess>>>,
-    last_write_nanos: Arc<AtomicU64>,
+    nanos: Arc<Meter>,
 }
 
 pub fn install(backend: &mut Backend) -> Result<Arc<dyn Saboteur>, String> {
     let launch = backend.command.clone().ok_or("no program serves this backend")?;
+    let began = Instant::now();
     let crash = Arc::new(Crash {
         key: format!("{launch:?}"),
         adapter: Adapter::from_launch(&backend.name, launch),
         original: backend.provider.clone(),
         process: Mutex::new(None),
-        last_write_nanos: Arc::new(AtomicU64::new(FIRST_GUESS.as_nanos() as u64)),
+        nanos: Meter::new(FIRST_GUESS_NANOS, move || began.elapsed().as_nanos() as u64),
     });
     backend.provider = crash.clone();
     Ok(crash)
@@ -68,13 +69,7 @@ impl Crash {
 
 impl Provider for Crash {
     fn connect<'a>(&'a self, setup: &'a Setup) -> LocalFuture<'a, Result<Arc<dyn Connection>>> {
-        Box::pin(async move {
-            let inner = self.process()?.connect(setup).await?;
-            let (opened, last) = (Instant::now(), self.last_write_nanos.clone());
-            let gauge = move || opened.elapsed().as_nanos() as u64;
-            let on_write = move |nanos| last.store(nanos, Ordering::Relaxed);
-            Ok(Arc::new(Metered { inner, gauge, on_write }) as Arc<dyn Connection>)
-        })
+        Box::pin(async move { Ok(self.nanos.follow(self.process()?.connect(setup).await?)) })
     }
 
     fn remove<'a>(&'a self, setup: &'a Setup) -> LocalFuture<'a, Result<()>> {
@@ -111,7 +106,7 @@ impl Saboteur for Crash {
                 self.kill();
                 return Struck::answered(outcome);
             }
-            let usual = Duration::from_nanos(self.last_write_nanos.load(Ordering::Relaxed));
+            let usual = Duration::from_nanos(self.nanos.last_write());
             let deadline = Instant::now() + usual.mul_f64(rng.f64() * 1.2);
             let sent =
                 std::future::poll_fn(|context| Poll::Ready(call.as_mut().poll(context))).await;

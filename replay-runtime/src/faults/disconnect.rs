@@ -1,19 +1,18 @@
 //! The `disconnect` mode: the store's own client loses its connection in the middle of a write.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use fastrand::Rng;
 
+use super::meter::Meter;
 use super::proxy::{Cut, Proxy};
-use super::strike::{Metered, Saboteur, Struck};
+use super::strike::{Saboteur, Struck};
 use crate::contract::{Backend, Connection, LocalFuture, Op, Provider, Result, Setup};
 
 struct Disconnect {
     proxy: Arc<Proxy>,
     original: Arc<dyn Provider>,
-    /// Each open connection holds a copy.
-    last_write_trips: Arc<AtomicU64>,
+    trips: Arc<Meter>,
 }
 
 pub fn install(backend: &mut Backend, setup: &mut Setup) -> Result<Arc<dyn Saboteur>, String> {
@@ -21,10 +20,11 @@ pub fn install(backend: &mut Backend, setup: &mut Setup) -> Result<Arc<dyn Sabot
     let proxy =
         Proxy::start(server).map_err(|cause| format!("the proxy could not start: {cause}"))?;
     setup.proxy = Some(proxy.address());
+    let proxy = Arc::new(proxy);
     let disconnect = Arc::new(Disconnect {
-        proxy: Arc::new(proxy),
+        proxy: proxy.clone(),
         original: backend.provider.clone(),
-        last_write_trips: Arc::new(AtomicU64::new(1)),
+        trips: Meter::new(1, move || proxy.trips()),
     });
     backend.provider = disconnect.clone();
     Ok(disconnect)
@@ -33,14 +33,10 @@ pub fn install(backend: &mut Backend, setup: &mut Setup) -> Result<Arc<dyn Sabot
 impl Provider for Disconnect {
     fn connect<'a>(&'a self, setup: &'a Setup) -> LocalFuture<'a, Result<Arc<dyn Connection>>> {
         Box::pin(async move {
-            if Arc::strong_count(&self.last_write_trips) == 1 {
+            if !self.trips.has_open_connections() {
                 self.proxy.retire_connections();
             }
-            let inner = self.original.connect(setup).await?;
-            let (proxy, last) = (self.proxy.clone(), self.last_write_trips.clone());
-            let on_write = move |trips: u64| last.store(trips.max(1), Ordering::Relaxed);
-            Ok(Arc::new(Metered { inner, gauge: move || proxy.trips(), on_write })
-                as Arc<dyn Connection>)
+            Ok(self.trips.follow(self.original.connect(setup).await?))
         })
     }
 
@@ -64,7 +60,7 @@ impl Saboteur for Disconnect {
         surely: bool,
     ) -> LocalFuture<'a, Struck> {
         Box::pin(async move {
-            let trips = self.last_write_trips.load(Ordering::Relaxed);
+            let trips = self.trips.last_write().max(1);
             // The last trip commits, and losing its reply is what makes a client send twice.
             let choice = if rng.bool() { trips - 1 } else { rng.u64(..trips) };
             let after_trips = if surely { 0 } else { choice };

@@ -2,6 +2,7 @@
 
 mod crash;
 mod disconnect;
+mod meter;
 mod mode;
 mod plan;
 mod proxy;

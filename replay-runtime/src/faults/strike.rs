@@ -1,11 +1,10 @@
 //! Faults as a layer on the seam between the harness and a connection.
 
-use std::sync::Arc;
 use std::task::Poll;
 
 use fastrand::Rng;
 
-use crate::contract::{Connection, LocalFuture, Op, Outcome, Result};
+use crate::contract::{Connection, LocalFuture, Op, Outcome};
 use crate::script::Fault;
 
 /// What the harness knows about a write that a fault struck.
@@ -27,30 +26,6 @@ impl Struck {
     /// What a caller knows from the answer that it got across a fault.
     pub fn answered(outcome: Outcome) -> Self {
         if outcome.error().is_some() { Self::Unknown } else { Self::Acknowledged(outcome) }
-    }
-}
-
-/// Tells `on_write` how much of `gauge` each write through a connection used.
-pub struct Metered<G, F> {
-    pub inner: Arc<dyn Connection>,
-    pub gauge: G,
-    pub on_write: F,
-}
-
-impl<G: Fn() -> u64 + Send + Sync, F: Fn(u64) + Send + Sync> Connection for Metered<G, F> {
-    fn call<'a>(&'a self, op: &'a Op) -> LocalFuture<'a, Outcome> {
-        Box::pin(async move {
-            let before = (self.gauge)();
-            let outcome = self.inner.call(op).await;
-            if op.is_write() && outcome.error().is_none() {
-                (self.on_write)((self.gauge)() - before);
-            }
-            outcome
-        })
-    }
-
-    fn close(&self) -> LocalFuture<'_, Result<()>> {
-        self.inner.close()
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use std::sync::LazyLock;
+
 use serde_json::Value;
 
 use super::secrets::{REDACTED, Secrets, letters, secret_kind};
@@ -10,6 +12,8 @@ use crate::contract::text::excerpt;
 
 const MAX_DEPTH: usize = 16;
 const MAX_ITEMS: usize = 32;
+static SECRETS: LazyLock<Secrets> = LazyLock::new(Secrets::of_environment);
+
 const TEXT_WIDTH: usize = 200;
 
 /// Kept if they hold a number or a boolean.
@@ -111,9 +115,7 @@ impl Payload {
             (kind, None)
         } else if allowed.iter().any(|name| name == key) {
             let kept = match value {
-                Value::String(text) => {
-                    excerpt(&Secrets::default().scrub(text), 0, TEXT_WIDTH).into()
-                }
+                Value::String(text) => excerpt(&SECRETS.scrub(text), 0, TEXT_WIDTH).into(),
                 _ if is_scalar => value.clone(),
                 _ => self.filter(value, &path(key), allowed, depth + 1),
             };

@@ -34,16 +34,20 @@ impl Loaded {
 
 /// Reads case files and transcripts. One malformed case file refuses them all.
 pub fn load(path: &Path) -> Result<Loaded, String> {
+    fs::metadata(path).map_err(|cause| format!("{}: {cause}", path.display()))?;
     let mut files = Vec::new();
     collect(path, 0, &mut files)?;
     let mut loaded = Loaded::default();
     #[cfg(feature = "transcripts")]
     if holds_transcripts(path, &files) {
         let import = super::transcript::load(path, None)?;
-        files = import.skipped.clone();
-        files.retain(|file| {
-            is_json(file) && read(file).is_ok_and(|text| text.contains("\"steps\""))
-        });
+        // Transcripts have other JSON beside them. What cannot be read may be a case, and is refused.
+        let may_be_case = |file: &Path| {
+            read(file)
+                .map_or(true, |text| text.contains("\"steps\"") || text.contains("\"replay.case."))
+        };
+        let skipped: std::collections::HashSet<_> = import.skipped.iter().collect();
+        files.retain(|file| skipped.contains(file) && is_json(file) && may_be_case(file));
         loaded = import.into();
     }
     for file in files.iter().filter(|file| *file == path || is_json(file)) {
@@ -83,7 +87,7 @@ fn is_json(path: &Path) -> bool {
 
 fn collect(path: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Result<(), String> {
     let refuse = |cause: std::io::Error| format!("{}: {cause}", path.display());
-    if !fs::metadata(path).map_err(refuse)?.is_dir() {
+    if !path.is_dir() {
         files.push(path.to_owned());
         return Ok(());
     }

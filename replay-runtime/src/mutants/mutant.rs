@@ -21,7 +21,7 @@ pub struct Mutant {
 
 impl Mutant {
     /// What is wrong with it, in a sentence.
-    pub fn description(&self) -> &'static str {
+    pub(crate) fn description(&self) -> &'static str {
         self.doc.trim()
     }
 

@@ -6,11 +6,13 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::lock;
-use crate::contract::text::visible;
+use crate::contract::text::line_start;
 
 /// How much of each stream is kept at least.
 const KEPT_BYTES: usize = 4 << 20;
-const TAIL_BYTES: usize = 4000;
+const LINE_WIDTH: usize = 200;
+/// The last line is often the error itself.
+const LAST_LINE_WIDTH: usize = 600;
 const TAIL_LINES: usize = 20;
 
 #[derive(Clone, Copy)]
@@ -107,15 +109,16 @@ impl Output {
     /// A stream's last lines under a heading, safe to print. An empty stream gives nothing.
     pub fn tail(&self, source: Source) -> String {
         let streams = lock(&self.streams);
-        let bytes = &streams[source as usize].bytes;
-        let text = String::from_utf8_lossy(&bytes[bytes.len().saturating_sub(TAIL_BYTES)..]);
-        let lines: Vec<_> = text.trim_end().lines().collect();
-        if lines.is_empty() {
+        let bytes = streams[source as usize].bytes.trim_ascii_end();
+        if bytes.is_empty() {
             return String::new();
         }
+        let widths = std::iter::once(LAST_LINE_WIDTH).chain([LINE_WIDTH; TAIL_LINES - 1]);
+        let last: Vec<_> = bytes.rsplit(|byte| *byte == b'\n').zip(widths).collect();
         let name = ["stdout", "stderr"][source as usize];
-        let last = lines[lines.len().saturating_sub(TAIL_LINES)..].iter();
-        last.fold(format!("\nits {name} ends with:"), |tail, line| tail + "\n  " + &visible(line))
+        last.into_iter().rfold(format!("\nits {name} ends with:"), |tail, (line, width)| {
+            tail + "\n  " + &line_start(line, width)
+        })
     }
 }
 

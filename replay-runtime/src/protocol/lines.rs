@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use crate::contract::text::visible;
+use crate::contract::text::line_start;
 
 /// The most bytes that one message may take.
 pub const LINE_LIMIT: usize = 128 << 20;
@@ -30,9 +30,7 @@ pub(super) fn over_the_limit() -> String {
 
 /// The start of a line, safe to print.
 pub(super) fn quote(line: &[u8]) -> String {
-    let shown = &line[..line.len().min(200)];
-    let cut = if shown.len() < line.len() { "…" } else { "" };
-    format!("`{}{cut}`", visible(String::from_utf8_lossy(shown).trim_end()))
+    format!("`{}`", line_start(line, 200))
 }
 
 /// Why there is no line.

@@ -13,6 +13,6 @@ mod turns;
 
 pub use adapter::Adapter;
 pub use lines::LINE_LIMIT;
-pub use message::{VERSION, schema};
+pub use message::schema;
 pub use remote::AdapterProcess;
 pub use serve::serve;

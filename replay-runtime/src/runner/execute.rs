@@ -83,7 +83,7 @@ pub fn run(
         let trial = Trial::ignorable_test(&job.name, move || own.trial(index));
         trial.with_ignored_flag(marks_skips && matches!(job.work, Work::Skip(_)))
     });
-    let _ = libtest_mimic::run(&arguments, trials.collect());
+    let conclusion = libtest_mimic::run(&arguments, trials.collect());
     if arguments.list {
         let skips = shared.jobs.iter().enumerate();
         for (index, _) in skips.filter(|(_, job)| matches!(job.work, Work::Skip(_))) {
@@ -95,6 +95,9 @@ pub fn run(
     let results = std::mem::take(&mut *lock(&shared.results));
     let mut report =
         results.report((runner, flags), (&shared.jobs, &shared.known), &|| interrupts.has_come());
+    if conclusion.has_failed() {
+        report.status = RunStatus::Failed;
+    }
     if interrupts.has_come() || arguments.list {
         report.status = RunStatus::Interrupted;
     }

@@ -6,11 +6,13 @@ use clap::Parser;
 use clap::builder::FalseyValueParser;
 use libtest_mimic::Arguments;
 
-use super::Runner;
 use super::job::{Job, Work};
+use crate::contract::text::visible;
 use crate::engine::{DEFAULT_SEED, DEFAULT_TIMEOUT};
 use crate::evidence::{Report, RunStatus};
 use crate::flight::Secrets;
+
+const BAD_USAGE: u8 = 2;
 
 /// The runner's command line: libtest's flags and Replay's own.
 #[derive(Parser, Clone, Debug)]
@@ -67,6 +69,13 @@ pub struct Flags {
     timeout: Option<Duration>,
 }
 
+pub(super) fn refuse(cause: &str) -> ExitCode {
+    for (index, line) in cause.lines().enumerate() {
+        eprintln!("{}{}", if index == 0 { "error: " } else { "    " }, visible(line));
+    }
+    ExitCode::from(BAD_USAGE)
+}
+
 fn positive_duration(text: &str) -> Result<Duration, String> {
     let signed: jiff::SignedDuration = text.parse().map_err(|cause| format!("{cause}"))?;
     signed
@@ -90,7 +99,7 @@ impl Flags {
         let report = Report { status: RunStatus::Failed, error, ..empty };
         let unwritten = self.write_report(&report).err();
         let lines: Vec<String> = report.error.into_iter().chain(unwritten).collect();
-        Runner::refuse(&lines.join("\n"))
+        refuse(&lines.join("\n"))
     }
 
     /// `text` without the credentials that it may quote, unless they were asked for.

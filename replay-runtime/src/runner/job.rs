@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use super::hunt::Hunt;
 use crate::compare::DiffKind;
-use crate::engine::{Diff, Entry, Verdict};
+use crate::engine::{Diff, Entry, Verdict, catch};
 use crate::explore::{Discovery, Explorer};
 use crate::faults::Mode;
 
@@ -67,7 +67,18 @@ impl Job {
 
     /// A long job tells `goes_on` how many scripts it has run, and stops if it is told to.
     pub fn run(&self, goes_on: impl Fn(usize) -> bool + Sync) -> Done {
-        let (started, mut done) = (Instant::now(), Done::default());
+        let started = Instant::now();
+        let mut done = catch(|| self.perform(goes_on)).unwrap_or_else(|panic| {
+            let mut done = Done::default();
+            done.verdict.diffs.push(self.failure("replay", format!("the entry {panic}")));
+            done
+        });
+        done.verdict.duration = started.elapsed();
+        done
+    }
+
+    fn perform(&self, goes_on: impl Fn(usize) -> bool + Sync) -> Done {
+        let mut done = Done::default();
         match &self.work {
             Work::Case(entry) => done.verdict = entry.run(),
             Work::Mutant(hunt) => match hunt.run() {
@@ -85,7 +96,6 @@ impl Job {
             Work::Skip(reason) => done.verdict.skipped = Some(reason.clone()),
             Work::Unbuilt => unreachable!("a job that is selected is built"),
         }
-        done.verdict.duration = started.elapsed();
         done
     }
 }

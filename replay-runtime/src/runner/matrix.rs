@@ -29,6 +29,9 @@ type Listed = (String, Option<Arc<SharedCase>>);
 
 pub fn plan(runner: &Runner, flags: &Flags) -> Result<Matrix, String> {
     check_backends(&runner.backends)?;
+    if runner.scripts == Some(0) {
+        return Err("exploring with 0 scripts would test nothing".to_owned());
+    }
     let reference = reference(&runner.backends, &flags.reference)?;
     let cases = if runner.only_explores { Vec::new() } else { cases(runner, flags)? };
 

@@ -23,7 +23,6 @@ pub use known::KnownFailure;
 use rerun::{Rerun, RerunCommand};
 use signals::Interrupts;
 
-use crate::contract::text::visible;
 use crate::contract::{Backend, Launch, Rule};
 use crate::evidence::{Report, RunStatus};
 use crate::faults;
@@ -33,7 +32,6 @@ use crate::script::Case;
 
 /// Set in a child process that is to serve one backend, so that `crash` has something to kill.
 const SERVE_VARIABLE: &str = "REPLAY_SERVE";
-const BAD_USAGE: u8 = 2;
 
 /// The `main` of a test target with `harness = false`.
 ///
@@ -142,10 +140,7 @@ impl Runner {
 
     /// Prints why a command cannot be carried out, and gives the exit code for bad usage.
     pub fn refuse(cause: &str) -> ExitCode {
-        for (index, line) in cause.lines().enumerate() {
-            eprintln!("{}{}", if index == 0 { "error: " } else { "    " }, visible(line));
-        }
-        ExitCode::from(BAD_USAGE)
+        flags::refuse(cause)
     }
 
     fn serve(&self, name: &OsString) -> Result<(), String> {

@@ -76,7 +76,9 @@ impl Expect {
             false => select(root, &self.path.0, &mut is_time),
         });
         let holds = match (&self.test, &found) {
-            (Test::Exists(exists), _) => *exists == found.is_some(),
+            (Test::Exists(exists), _) => {
+                *exists == root.is_some_and(|root| leads_anywhere(root, &self.path.0))
+            }
             (_, None) => false,
             (test, Some(found)) => test.holds(found, is_time),
         };
@@ -218,6 +220,16 @@ fn select(node: &dyn Node, path: &[Segment], is_time: &mut bool) -> Option<Value
             children(node)?.into_iter().filter_map(|item| select(item, rest, is_time)).collect(),
         ),
     }
+}
+
+/// Past a `[*]`, one item that has the rest of the path is enough.
+fn leads_anywhere(node: &dyn Node, path: &[Segment]) -> bool {
+    descend(node, path).is_some_and(|(node, path)| match path {
+        [] => true,
+        [_, rest @ ..] => {
+            children(node).into_iter().flatten().any(|item| leads_anywhere(item, rest))
+        }
+    })
 }
 
 /// Items in a list or map, or bytes in a text.

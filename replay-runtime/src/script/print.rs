@@ -37,6 +37,8 @@ struct Printer {
     body: String,
     depth: usize,
     handles: HashMap<Subject, String>,
+    /// How many handles begin with each letter.
+    declared: HashMap<&'static str, usize>,
     connections: HashMap<String, String>,
     results: HashMap<String, String>,
     stamps: Stamps,
@@ -147,7 +149,8 @@ impl Printer {
             Subject::User(_) => "u",
             Subject::Session(_) => "s",
         };
-        let number = self.handles.values().filter(|name| name.starts_with(letter)).count() + 1;
+        let number = self.declared.entry(letter).or_default();
+        *number += 1;
         self.handles.entry(subject).or_insert(format!("{letter}{number}")).clone()
     }
 
@@ -182,7 +185,9 @@ impl Printer {
         let via = call.via.as_ref().map(|name| self.connection(name));
         let subject = call.op.subject();
         let (head, arguments) = match &call.op {
-            Op::CreateSession { session, state } if !self.handles.contains_key(&subject) => {
+            Op::CreateSession { session, state }
+                if call.bind.is_none() && !self.handles.contains_key(&subject) =>
+            {
                 let name = self.new_handle(subject);
                 (format!("let {name} = session"), session_arguments(session).named("state", state))
             }

@@ -103,6 +103,11 @@ replay_case! {
         expect chat.events.len() == 2;
     }
 
+    case long_id {
+        let chat = session("a rather long id");
+        chat.user("hi");
+    }
+
     case holds_nul {
         let chat = session("s");
         chat.user("a\0b");
@@ -144,6 +149,16 @@ fn only_a_stated_refusal_passes() {
     assert_eq!(places(holds_nul(), &store), ["refused error.invalid"]);
     store.profile.dialect.refused.nul = true;
     assert_eq!(places(holds_nul(), &store), [""; 0]);
+}
+
+#[test]
+fn what_a_store_has_accepted_it_must_give_back() {
+    let mut store = layered(|inner, op| match op.is_write() {
+        true => inner(op),
+        false => Outcome::Error(Error::new(ErrorKind::Invalid, "too long")),
+    });
+    store.profile.dialect.refused.ids_over = Some(10);
+    assert_eq!(places(long_id(), &store), ["refused error.invalid"]);
 }
 
 #[test]

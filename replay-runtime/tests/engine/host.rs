@@ -1,7 +1,7 @@
 use std::sync::{Barrier, Mutex, mpsc};
 use std::time::Duration;
 
-use replay_runtime::contract::{ErrorKind, Event, Memory, Op, UserKey};
+use replay_runtime::contract::{ErrorKind, Event, Memory, Op, Page, SessionKey, UserKey, Window};
 use replay_runtime::{DiffKind, Host, backends};
 
 use crate::stores::{editing, layered};
@@ -44,6 +44,40 @@ async fn joined_calls_overlap_and_are_checked_for_a_serial_order() {
     tokio::join!(write("a"), write("b"));
     assert_eq!(host.snapshot().await.unwrap().sessions[0].events.len(), 20);
     host.verify().await.assert_passed();
+}
+
+#[tokio::test]
+async fn a_read_after_joined_writes_must_show_them_all() {
+    let meeting = Barrier::new(2);
+    let store = layered(move |inner, op| {
+        if matches!(op, Op::AppendEvent { .. }) {
+            meeting.wait();
+        }
+        match op {
+            // As if only the first append had happened.
+            Op::GetSession { session, window } if window.recent.is_some() => {
+                let page = Some(Page { offset: 0, limit: 1 });
+                inner(&Op::GetSession {
+                    session: session.clone(),
+                    window: Window { page, ..*window },
+                })
+            }
+            _ => inner(op),
+        }
+    });
+    // Which of the two the store takes first varies, and a check that ignores time passes one way.
+    for _ in 0..20 {
+        let mut store = store.clone();
+        store.profile.unsupported_fields.push("updated_at".parse().unwrap());
+        let host = Host::open(&store).await.unwrap().step_timeout(Duration::MAX);
+        let chat = host.session("s").await.unwrap();
+        let (a, b) = tokio::join!(chat.append(Event::user("a")), chat.append(Event::user("b")));
+        a.and(b).unwrap();
+        let window = Window { recent: Some(9), ..Window::default() };
+        let session = SessionKey::new("app", "user", "s");
+        host.main().call(Op::GetSession { session, window }).await.unwrap();
+        assert_eq!(host.verify().await.failures().next().unwrap().kind, DiffKind::Missing);
+    }
 }
 
 #[tokio::test]

@@ -34,6 +34,15 @@ replay_case! {
         expect |snapshot| { assert_eq!(snapshot[&chat].id, "t") };
     }
 
+    case misspells_a_key {
+        let chat = session("s");
+        chat.user("plain");
+        chat.user("hi", state: { "key": 1 });
+        expect chat.events[*].state_delta["key"].exists();
+        expect !chat.events[*].state_delta["kye"].exists();
+        expect chat.events[*].state_delta["kye"].exists();
+    }
+
     case too_large {
         let chat = session("s", state: { "n": (u128::MAX) });
     }
@@ -117,6 +126,13 @@ fn expectations_are_checked_on_the_reference() {
         "{}",
         texts[3]
     );
+}
+
+#[test]
+fn a_path_through_every_item_exists_only_if_one_has_it() {
+    let steps: Vec<_> =
+        failures(misspells_a_key(), &backends::inmemory()).iter().map(|d| d.step).collect();
+    assert_eq!(steps, [6]);
 }
 
 #[test]

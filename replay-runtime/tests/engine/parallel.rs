@@ -52,6 +52,23 @@ replay_case! {
         }
     }
 
+    case two_tracks {
+        let chat = session("s");
+        parallel {
+            branch a { chat.track("t", "first"); chat.track("u", "a"); }
+            branch b { chat.track("t", "second"); }
+        }
+    }
+
+    case tracks_between_reads {
+        let chat = session("s");
+        let other = session("t");
+        parallel {
+            branch a { chat.track("t", 1); chat.get(); chat.track("t", 2); }
+            branch b { other.user("b"); }
+        }
+    }
+
     case contested {
         let chat = session("s");
         parallel {
@@ -126,6 +143,37 @@ fn without_ids_what_an_event_holds_can_place_a_read_after_a_write() {
     store.profile.unsupported_fields =
         ["events[*].id", "updated_at"].map(|path| path.parse().unwrap()).into();
     Entry::new(reads_the_last_event(), &store).run().assert_passed();
+}
+
+#[test]
+fn tracks_take_the_order_in_which_they_were_stored() {
+    for unsupported in ["tracks", "tracks[*][*].id"] {
+        // The append that is stored first returns last.
+        let (stored, returned) = (Barrier::new(2), Barrier::new(2));
+        let mut store = layered(move |inner, op| match op {
+            Op::AppendTrack { event, .. } if event.payload == "second" => {
+                (inner(op), stored.wait(), returned.wait()).0
+            }
+            Op::AppendTrack { event, .. } if event.payload == "first" => {
+                (stored.wait(), inner(op)).1
+            }
+            Op::AppendTrack { event, .. } if event.payload == "a" => (returned.wait(), inner(op)).1,
+            _ => inner(op),
+        });
+        store.profile.unsupported_fields = vec![unsupported.parse().unwrap()];
+        Entry::new(two_tracks(), &store).run().assert_passed();
+    }
+}
+
+#[test]
+fn any_write_in_a_block_may_move_the_updated_time() {
+    let store = layered(|inner, op| {
+        if let Op::AppendTrack { session, .. } = op {
+            inner(&Op::SetState { session: session.clone(), values: Default::default() });
+        }
+        inner(op)
+    });
+    Entry::new(tracks_between_reads(), &store).run().assert_passed();
 }
 
 #[test]

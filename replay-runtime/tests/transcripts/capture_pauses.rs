@@ -163,3 +163,24 @@ fn a_path_that_would_pause_or_resume_nothing_is_refused() {
     assert_eq!(rig.home.pause(None).unwrap(), [rig.root.display().to_string()]);
     assert!(rig.home.resume(Some(&rig.file)).unwrap_err().contains("whole folder is paused"));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_linked_file_is_paused_under_either_name() {
+    let names = ["logs", "logs/s.jsonl", "real", "real/s.jsonl"];
+    for (paused, captured) in names.into_iter().flat_map(|a| names.map(|b| (a, b))) {
+        let rig = Rig::new();
+        let at = |name| rig.folder.path().join(name);
+        let real = write(&at("real"), "s.jsonl", said("before"));
+        std::os::unix::fs::symlink(real, &rig.file).unwrap();
+        let pass = || rig.start_at(&at(captured)).pass().unwrap();
+        rig.home.pause(Some(&at(paused))).unwrap();
+        rig.append(said("SECRET"));
+        pass();
+        check(&rig, &["before"]);
+        rig.home.resume(Some(&at(paused))).unwrap();
+        rig.append(said("after"));
+        pass();
+        check(&rig, &["before", "[paused]", "after"]);
+    }
+}

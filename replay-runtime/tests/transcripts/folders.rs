@@ -54,3 +54,17 @@ fn a_named_format_reads_a_file_that_does_not_show_its_own() {
     let import = load(&path, Some(Format::ClaudeCode)).unwrap();
     assert_eq!(texts(&replayed(&import.cases[0]).events), ["hi"]);
 }
+
+#[test]
+fn a_malformed_case_beside_a_transcript_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let load = || replay_runtime::import::load(folder.path()).map(|loaded| loaded.cases.len());
+    write(folder.path(), "s.jsonl", said("main"));
+    write(folder.path(), "settings.json", "{}");
+    write(folder.path(), ".old/case.json", r#"{"steps": 1}"#);
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("nowhere", folder.path().join("latest")).unwrap();
+    assert_eq!(load(), Ok(1));
+    write(folder.path(), "case.json", r#"{"schema": "replay.case.v1", "name": "b", "step": []}"#);
+    assert!(load().unwrap_err().contains("case.json"));
+}

@@ -78,6 +78,13 @@ fn no_shell_reads_the_command() {
 }
 
 #[test]
+fn a_long_line_is_not_cut_inside_a_credential() {
+    let line = format!("{} postgres://ann:swordfish-swordfish-swordfish@db", "x".repeat(165));
+    let error = Adapter::new("bad", ["echo", &line]).start().unwrap_err();
+    assert!(error.contains("xxx…") && !error.contains("sword"), "{error}");
+}
+
+#[test]
 fn faults_at_hello() {
     for (fault, phrase) in [
         ("exit", "exited (exit status: 3)"),

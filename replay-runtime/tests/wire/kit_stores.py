@@ -37,6 +37,8 @@ class Plain(Store):
                 raise StoreError("invalid", "half a pair: \ud800")
             case "conflict":
                 raise BlockingIOError("busy")
+            case "stop":
+                next(iter(()))
             case "bug":
                 raise KeyError("oops")
         return None

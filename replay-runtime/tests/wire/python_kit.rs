@@ -84,6 +84,7 @@ fn a_failure_has_its_kind_and_ends_only_its_call() {
         (get("invalid"), ErrorKind::Invalid, r"half a pair: \ud800"),
         (get("conflict"), ErrorKind::Conflict, "BlockingIOError: busy"),
         (get("bug"), ErrorKind::Other, "KeyError: 'oops'"),
+        (get("stop"), ErrorKind::Other, "raised StopIteration"),
         (get("nan"), ErrorKind::Other, "Out of range float"),
         (get("surrogate"), ErrorKind::Other, "wrong shape"),
         (Op::ClearState { session: key("s") }, ErrorKind::Unsupported, "`clear_state`"),

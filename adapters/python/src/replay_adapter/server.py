@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 import traceback
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
@@ -133,7 +134,7 @@ class Server:
             if inspect.iscoroutinefunction(method):
                 value = await method(*arguments)
             else:
-                value = await self.loop.run_in_executor(self.threads, method, *arguments)
+                value = await self.loop.run_in_executor(self.threads, _call, method, *arguments)
                 # A decorator can hide that a method is async.
                 value = await value if inspect.isawaitable(value) else value
         except StoreError as error:
@@ -179,6 +180,14 @@ def _advance(clock: Clock, params: JsonMap) -> None:
     if "now" in params:
         now = to_nanos(params["now"])
         clock.injected = now if clock.injected is None else max(now, clock.injected)
+
+
+def _call(method: Callable[..., object], *arguments: object) -> object:
+    try:
+        return method(*arguments)
+    except StopIteration as error:
+        # A future cannot hold it, so the call would never end.
+        raise RuntimeError("the store raised StopIteration") from error
 
 
 def _failure(kind: ErrorKind, message: str) -> JsonMap:

@@ -8,7 +8,7 @@ pub struct Memories {
     /// By the number of the write that last changed each.
     by_age: BTreeMap<u64, Memory>,
     age_of: HashMap<String, u64>,
-    ids_by_text: HashMap<String, Vec<String>>,
+    ids_by_wording: HashMap<(String, Option<Timestamp>), Vec<String>>,
     writes: u64,
 }
 
@@ -18,9 +18,14 @@ fn same_memory(a: &Memory, b: &Memory) -> bool {
         == (&b.text, b.kind, b.event_time, &b.participants, &b.location, &b.metadata)
 }
 
+/// Many episodes may share a text.
+fn wording(memory: &Memory) -> (String, Option<Timestamp>) {
+    (memory.text.clone(), memory.event_time)
+}
+
 impl Memories {
     pub fn add(&mut self, owner: &UserKey, memory: &Memory, now: Timestamp) -> String {
-        let namesakes = self.ids_by_text.get(&memory.text).into_iter().flatten();
+        let namesakes = self.ids_by_wording.get(&wording(memory)).into_iter().flatten();
         let twins = namesakes.map(|id| self.age_of[id]);
         let newest_twin = twins.filter(|age| same_memory(&self.by_age[age], memory)).max();
         if let Some(twin) = newest_twin.map(|age| &self.by_age[&age]) {
@@ -80,13 +85,13 @@ impl Memories {
     fn insert(&mut self, memory: Memory) {
         self.writes += 1;
         self.age_of.insert(memory.id.clone(), self.writes);
-        self.ids_by_text.entry(memory.text.clone()).or_default().push(memory.id.clone());
+        self.ids_by_wording.entry(wording(&memory)).or_default().push(memory.id.clone());
         self.by_age.insert(self.writes, memory);
     }
 
     fn take(&mut self, id: &str) -> Option<Memory> {
         let memory = self.by_age.remove(&self.age_of.remove(id)?)?;
-        self.ids_by_text.get_mut(&memory.text)?.retain(|other| other != id);
+        self.ids_by_wording.get_mut(&wording(&memory))?.retain(|other| other != id);
         Some(memory)
     }
 }

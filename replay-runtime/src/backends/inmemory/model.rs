@@ -13,7 +13,7 @@ use crate::contract::dialect::{
 };
 use crate::contract::{
     Dialect, Error, ErrorKind, Event, JsonMap, Op, Outcome, Page, Result, Scope, Session,
-    SessionKey, Timestamp, UserKey, Window,
+    SessionKey, Timestamp, TrackEvent, UserKey, Window,
 };
 
 /// All of a store's data. A copy shares what it has not changed, so trying a write is cheap.
@@ -74,6 +74,10 @@ impl Model {
     /// A session's events in reading order.
     pub fn events(&self, key: &SessionKey) -> &[Arc<Event>] {
         self.sessions.get(key).map_or(&[], |session| &session.events)
+    }
+
+    pub fn track_events(&self, key: &SessionKey) -> impl Iterator<Item = &TrackEvent> {
+        self.sessions.get(key).into_iter().flat_map(|session| session.tracks.values().flatten())
     }
 
     pub fn has_event(&self, key: &SessionKey, id: &str) -> bool {

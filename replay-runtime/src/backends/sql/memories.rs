@@ -4,12 +4,18 @@ use super::transaction::{Transaction, owner_key};
 use crate::backends::semantics::{Refusal, encode, fresh_id};
 use crate::contract::{Memory, MemoryPatch, Result, UserKey};
 
+/// What a memory's twins are looked up by. Many episodes may share a text.
+fn wording(memory: &Memory) -> String {
+    encode(&(&memory.text, memory.event_time))
+}
+
 impl<L: Link> Transaction<'_, L> {
     pub async fn add_memory(&mut self, owner: &UserKey, memory: &Memory) -> Result<String> {
         let key = owner_key(&owner.app, &owner.user);
-        let params = [self.namespace, Key(&key), Key(&memory.text)];
-        let same_text: Vec<Memory> = self.records(&self.sql.memories_worded, &params).await?;
-        let twin = same_text.into_iter().find(|old| {
+        let wording = wording(memory);
+        let params = [self.namespace, Key(&key), Key(&wording)];
+        let candidates: Vec<Memory> = self.records(&self.sql.memories_worded, &params).await?;
+        let twin = candidates.into_iter().find(|old| {
             old.kind == memory.kind
                 && old.event_time == memory.event_time
                 && old.participants == memory.participants
@@ -62,8 +68,8 @@ impl<L: Link> Transaction<'_, L> {
         let (key, body) = (owner_key(&memory.app, &memory.user), encode(&memory));
         let last = self.number(&self.sql.last_memory_turn, &[self.namespace, Key(&key)]).await?;
         let turn = Int(last.map_or(0, |last| last + 1));
-        let row =
-            [self.namespace, Key(&key), turn, Key(&memory.id), Key(&memory.text), Text(&body)];
+        let wording = wording(&memory);
+        let row = [self.namespace, Key(&key), turn, Key(&memory.id), Key(&wording), Text(&body)];
         self.execute(&self.sql.insert_memory, &row).await?;
         Ok(memory.id)
     }

@@ -2,6 +2,7 @@
 
 mod driver;
 mod events;
+mod header;
 mod memories;
 #[cfg(feature = "mysql")]
 pub mod mysql;
@@ -16,7 +17,7 @@ mod summaries;
 mod transaction;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use self::driver::{Access, Driver, Link, Param};
 use self::statements::{Statements, TABLES, schema};
@@ -77,7 +78,7 @@ impl<D: Driver> SqlDatabase<D> {
     }
 
     fn statements(&self, area: &str) -> Arc<Statements> {
-        let mut by_area = self.statements.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut by_area = crate::process::lock(&self.statements);
         let entry = by_area.entry(area.to_owned());
         entry.or_insert_with(|| Arc::new(Statements::new(area, &D::SYNTAX))).clone()
     }

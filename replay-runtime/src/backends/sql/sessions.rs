@@ -1,59 +1,9 @@
 use super::driver::Param::{Int, Key, Text};
-use super::driver::{Link, Param, Row};
+use super::driver::{Link, Param};
+use super::header::{Header, OpenSession};
 use super::transaction::{Transaction, owner_key};
 use crate::backends::semantics::{Refusal, encode, page_or_all};
-use crate::contract::{JsonMap, Page, Result, Session, SessionKey, Timestamp, UserKey, Window};
-
-/// A session's row.
-#[derive(Clone, Copy)]
-pub struct Header {
-    pub number: i64,
-    created_at: i64,
-    updated_at: i64,
-    turn: i64,
-    appends: i64,
-}
-
-impl Header {
-    fn from_row(row: &Row) -> Result<Self> {
-        Ok(Self {
-            number: row.int(0)?,
-            created_at: row.int(1)?,
-            updated_at: row.int(2)?,
-            turn: row.int(3)?,
-            appends: row.int(4)?,
-        })
-    }
-
-    fn bare_session(self, key: SessionKey) -> Session {
-        Session {
-            app: key.app,
-            user: key.user,
-            id: key.id,
-            created_at: Timestamp::from_nanos(self.created_at),
-            updated_at: Timestamp::from_nanos(self.updated_at),
-            ..Session::default()
-        }
-    }
-}
-
-/// A session's row with the changes that are yet to be saved.
-pub struct OpenSession {
-    pub key: SessionKey,
-    pub header: Header,
-    /// A write succeeded, so its time to live starts again.
-    pub renewed: bool,
-    /// Its events or state changed.
-    pub updated: bool,
-}
-
-impl OpenSession {
-    /// Places rise with each append. They may have gaps.
-    pub fn next_place(&mut self) -> i64 {
-        self.header.appends += 1;
-        self.header.appends
-    }
-}
+use crate::contract::{JsonMap, Page, Result, Session, SessionKey, UserKey, Window};
 
 impl<L: Link> Transaction<'_, L> {
     pub async fn find_session(&mut self, key: &SessionKey) -> Result<Option<Header>> {

@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 
 use super::driver::Param::{Int, Key};
 use super::driver::{Link, Param};
-use super::sessions::OpenSession;
+use super::header::OpenSession;
 use super::statements::Statements;
 use crate::backends::rank;
 use crate::backends::semantics::check_ids;

@@ -7,10 +7,12 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::book::Book;
-use super::entry::{DEFAULT_TIMEOUT, applicable_rules};
+use super::entry::{DEFAULT_TIMEOUT, LONGEST_TIMEOUT, applicable_rules};
 use super::judge::Judge;
-use super::link::{self, Flow, Journal, Link, Observed};
+use super::link::{self, Flow, Journal, Link};
+use super::observed::Observed;
 use super::oracle::Oracle;
+use super::order::Respect;
 use super::touched::snapshot;
 use super::veil::Veil;
 use super::verdict::{Moment, Verdict};
@@ -87,7 +89,7 @@ impl Host {
 
     /// Sets how long each call may take. The default is 10 seconds.
     pub fn step_timeout(self, timeout: Duration) -> Self {
-        *lock(&self.0.timeout) = timeout;
+        *lock(&self.0.timeout) = timeout.min(LONGEST_TIMEOUT);
         self
     }
 
@@ -245,7 +247,7 @@ impl Inner {
         if lanes.is_empty() {
             judge.review_all(closing.clone(), None)?;
         } else {
-            judge.review_concurrent(lanes, closing.clone(), site)?;
+            judge.review_concurrent(lanes, closing.clone(), Respect::RealTime, site)?;
         }
         Ok(closing)
     }

@@ -2,7 +2,7 @@
 
 use super::blocks::take_content;
 use super::entry::{Entry, Fields, usage};
-use super::reader::Reader;
+use super::thread::Thread;
 use crate::contract::{JsonMap, Part};
 
 /// The types that say nothing a model reads as a message.
@@ -34,11 +34,11 @@ pub fn session(record: &JsonMap) -> Option<&str> {
     Some(record.text("sessionId")).filter(|id| !id.is_empty())
 }
 
-pub fn read(reader: &mut Reader, mut record: JsonMap) -> Entry {
+pub fn read(thread: Thread, mut record: JsonMap) -> Entry {
     if let Some(session) = record.take_text("sessionId").filter(|id| !id.is_empty()) {
-        reader.conversation = session;
+        *thread.conversation = session;
     }
-    reader.time = record.take_time("timestamp").unwrap_or(reader.time);
+    *thread.time = record.take_time("timestamp").unwrap_or(*thread.time);
     let mut entry = Entry::tagged(record.take("type"));
     let event = &mut entry.event;
     event.id = record.take("uuid");

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::blocks::{take_content, thinking};
 use super::entry::{Compaction, Entry, Fields, usage};
 use super::mend::arguments;
-use super::reader::Reader;
+use super::thread::Thread;
 use crate::contract::{JsonMap, Part, ToolCall, ToolResult};
 
 /// What earlier records said about the ones that follow.
@@ -31,47 +31,52 @@ fn is_header(record: &JsonMap) -> bool {
     has_text("id") && has_text("timestamp") && !record.contains_key("type")
 }
 
-pub fn read(reader: &mut Reader, mut record: JsonMap) -> Entry {
+pub fn read(mut thread: Thread, context: &mut Context, mut record: JsonMap) -> Entry {
     let is_header = is_header(&record);
-    reader.time = record.take_time("timestamp").unwrap_or(reader.time);
+    *thread.time = record.take_time("timestamp").unwrap_or(*thread.time);
     let mut entry = Entry::tagged(record.take("type"));
     if let Some(payload) = record.object("payload") {
-        read_payload(reader, payload, &mut entry);
+        read_payload(&mut thread, context, payload, &mut entry);
     } else if is_header {
         "session_meta".clone_into(&mut entry.event.tag);
-        name(reader, &record);
+        name(&mut thread, context, &record);
     } else if let Some(kind) = record.take_text("record_type") {
         entry.event.tag = kind;
     } else {
         read_item(&mut record, &mut entry);
     }
-    entry.event.invocation_id.clone_from(&reader.codex.turn);
+    entry.event.invocation_id.clone_from(&context.turn);
     if entry.event.role == "assistant" {
-        entry.event.response.model.clone_from(&reader.codex.model);
+        entry.event.response.model.clone_from(&context.model);
     }
     entry.close(record);
     entry
 }
 
 /// A fork replays its parent's header after its own, so only the first counts.
-fn name(reader: &mut Reader, header: &JsonMap) {
-    if !reader.codex.is_named && !header.text("id").is_empty() {
-        reader.codex.is_named = true;
-        header.text("id").clone_into(&mut reader.conversation);
+fn name(thread: &mut Thread, context: &mut Context, header: &JsonMap) {
+    if !context.is_named && !header.text("id").is_empty() {
+        context.is_named = true;
+        header.text("id").clone_into(thread.conversation);
     }
 }
 
-fn read_payload(reader: &mut Reader, payload: &mut JsonMap, entry: &mut Entry) {
+fn read_payload(
+    thread: &mut Thread,
+    context: &mut Context,
+    payload: &mut JsonMap,
+    entry: &mut Entry,
+) {
     if let Some(Value::String(turn)) = payload.get("turn_id") {
-        reader.codex.turn.clone_from(turn);
+        context.turn.clone_from(turn);
     }
     match entry.event.tag.as_str() {
         "response_item" => {
             entry.event.tag = payload.take("type");
             read_item(payload, entry);
         }
-        "session_meta" => name(reader, payload),
-        "turn_context" => payload.text("model").clone_into(&mut reader.codex.model),
+        "session_meta" => name(thread, context, payload),
+        "turn_context" => payload.text("model").clone_into(&mut context.model),
         "compacted" => read_compaction(payload, entry),
         // These repeat the text of an item for the screen, so they get no parts.
         "event_msg" => {

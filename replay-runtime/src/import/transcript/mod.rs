@@ -13,6 +13,8 @@ pub(crate) mod opencode;
 pub(crate) mod reader;
 pub(crate) mod sources;
 pub(crate) mod split;
+pub(crate) mod stamp;
+mod thread;
 
 use std::collections::BTreeMap;
 use std::fmt;

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::blocks::{take_content, thinking};
 use super::entry::{Entry, Fields};
 use super::mend::arguments;
-use super::reader::Reader;
+use super::thread::Thread;
 use crate::contract::{JsonMap, Part, ToolCall, ToolResult};
 
 pub fn recognises(record: &JsonMap) -> bool {
@@ -18,11 +18,10 @@ pub fn recognises(record: &JsonMap) -> bool {
         || record.get("messages").and_then(|list| list.get(0)?.as_object()).is_some_and(recognises)
 }
 
-pub fn read(reader: &mut Reader, mut message: JsonMap) -> Entry {
-    reader.messages += 1;
-    reader.time = reader.time + Duration::from_secs(1);
+pub fn read(thread: Thread, number: u32, mut message: JsonMap) -> Entry {
+    *thread.time = *thread.time + Duration::from_secs(1);
     let mut entry = Entry::default();
-    entry.event.id = format!("message-{}", reader.messages);
+    entry.event.id = format!("message-{number}");
     entry.event.role = message.take("role");
     match entry.event.role.as_str() {
         "" => entry.note_unknown(),

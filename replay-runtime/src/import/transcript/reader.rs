@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::entry::Entry;
 use super::split::Content;
+use super::thread::Thread;
 use super::{Format, claude, codex, openai};
 use crate::contract::{Event, JsonMap, Part, Timestamp};
 use crate::script::EPOCH;
@@ -25,9 +26,9 @@ pub struct Reader {
     pub time: Timestamp,
     /// What the file's conversations are called if it does not say.
     name: String,
-    pub(super) codex: codex::Context,
+    codex: codex::Context,
     /// How many chat messages the conversation has had.
-    pub(super) messages: u32,
+    messages: u32,
     /// A list of messages that has begun: its line, and the fields beside it.
     opening: Option<(u32, JsonMap)>,
     /// The line of the last list, and how many lists began on that line.
@@ -76,10 +77,14 @@ impl Reader {
             _ => return None,
         };
         let beside = self.open_list();
+        let thread = Thread { conversation: &mut self.conversation, time: &mut self.time };
         let mut entry = match self.format {
-            Format::ClaudeCode => claude::read(self, record),
-            Format::Codex => codex::read(self, record),
-            Format::OpenAiChat | Format::OpenCode => openai::read(self, record),
+            Format::ClaudeCode => claude::read(thread, record),
+            Format::Codex => codex::read(thread, &mut self.codex, record),
+            Format::OpenAiChat | Format::OpenCode => {
+                self.messages += 1;
+                openai::read(thread, self.messages, record)
+            }
         };
         if let Some(beside) = beside.filter(|beside| !beside.is_empty()) {
             entry.event.extensions.insert("conversation".to_owned(), Value::Object(beside));

@@ -1,14 +1,12 @@
 //! Finds what may be transcripts, without reading any.
 
-use std::fs::{self, Metadata};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
 
-use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
+use super::stamp::is_gone;
 use super::{about, opencode};
-use crate::contract::Timestamp;
 
 pub enum Source {
     /// JSON Lines or a JSON document, or no transcript at all.
@@ -68,10 +66,6 @@ pub fn find(root: &Path, except: &[PathBuf]) -> Result<Vec<Source>, String> {
     Ok(sources)
 }
 
-pub fn is_gone(error: &std::io::Error) -> bool {
-    error.kind() == std::io::ErrorKind::NotFound
-}
-
 /// Whether a file in a folder is worth reading. Prose that quotes a record is no transcript.
 pub fn may_be_transcript(path: &Path) -> bool {
     let opens_json = |mut input: super::lines::Input| {
@@ -92,29 +86,4 @@ pub fn is_named_as_lines(path: &Path) -> bool {
 
 pub fn has_extension(path: &Path, any_of: &[&str]) -> bool {
     path.extension().is_some_and(|own| any_of.iter().any(|one| own.eq_ignore_ascii_case(one)))
-}
-
-/// Differs after a file or a row has been written.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Stamp {
-    pub length: u64,
-    /// In nanoseconds since 1970.
-    pub modified: i64,
-    pub inode: u64,
-}
-
-impl Stamp {
-    pub fn of(metadata: &Metadata) -> Self {
-        let since = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-        #[cfg(unix)]
-        let inode = std::os::unix::fs::MetadataExt::ino(metadata);
-        #[cfg(not(unix))]
-        let inode = 0;
-        let modified = (Timestamp::default() + since.unwrap_or_default()).nanos();
-        Self { length: metadata.len(), modified, inode }
-    }
-
-    pub fn at(path: &Path) -> std::io::Result<Self> {
-        fs::metadata(path).map(|metadata| Self::of(&metadata))
-    }
 }

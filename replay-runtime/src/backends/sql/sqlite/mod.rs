@@ -18,7 +18,7 @@ use super::driver::{
     Access, Cell, Driver, Link, Param, Row, Syntax, on_conflict_update, wrong_type,
 };
 use crate::backends::database::Database;
-use crate::backends::location::Intent;
+use crate::backends::database::Intent;
 use crate::contract::Result;
 
 /// A file that a user named.

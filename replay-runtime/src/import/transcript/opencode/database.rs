@@ -7,7 +7,7 @@ use rusqlite::{Connection, OpenFlags, OptionalExtension, Row};
 use serde_json::Value;
 
 use super::super::about;
-use super::super::sources::Stamp;
+use super::super::stamp::Stamp;
 use super::{Fetched, Item, Kind, Shelf};
 use crate::contract::JsonMap;
 

@@ -13,8 +13,8 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::entry::{Entry, Fields};
-use super::sources::Stamp;
 use super::split::{Content, split};
+use super::stamp::Stamp;
 use super::{Format, about};
 use crate::contract::{JsonMap, Timestamp};
 pub use tree::is_tree;

@@ -3,7 +3,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::super::about;
-use super::super::sources::{Stamp, is_gone};
+use super::super::stamp::{Stamp, is_gone};
 use super::{Fetched, Item, Kind, Shelf};
 use crate::contract::JsonMap;
 
