@@ -56,6 +56,8 @@ pub use serde_json;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/dsl.md")]
 #[doc = include_str!("../../docs/explore.md")]
+#[doc = include_str!("../../docs/flight-log.md")]
 #[doc = include_str!("../../docs/host.md")]
+#[doc = include_str!("../../docs/process-probe.md")]
 #[doc = include_str!("../../docs/running.md")]
 struct Manual;

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::task::Poll;
+use std::time::Duration;
 
 use adk_core::{Event, Result};
 use adk_session::*;
@@ -29,6 +31,11 @@ impl App {
 
     async fn get(&self, id: &str) -> Result<Box<dyn Session>> {
         self.service.get(self.request(id)).await
+    }
+
+    async fn delete(&self, id: &str) -> Result<()> {
+        let GetRequest { app_name, user_id, session_id, .. } = self.request(id);
+        self.service.delete(DeleteRequest { app_name, user_id, session_id }).await
     }
 
     async fn list(&self) -> Result<Vec<Box<dyn Session>>> {
@@ -165,6 +172,61 @@ findings! { app;
     concurrent_deltas_are_lost on postgres redis: true, false => {
         concurrent_deltas(&app).await? == 40
     }
+    append_revives_a_deleted_session on redis: false, true => {
+        in_some_round(&app, async |id| {
+            let (_, deleted) = tokio::join!(app.append(id, plain("e", 0)), app.delete(id));
+            deleted?;
+            Ok(app.get(id).await.is_ok())
+        })
+        .await?
+    }
+    read_during_a_delete_has_no_events on postgres: false, true => {
+        in_some_round(&app, async |id| {
+            app.append(id, plain(id, 0)).await?;
+            let (read, deleted) = tokio::join!(app.get(id), app.delete(id));
+            deleted.map(|()| read.is_ok_and(|session| session.events().is_empty()))
+        })
+        .await?
+    }
+    write_after_a_cancelled_call_is_lost on postgres: false, true => {
+        let other = App { name: app.name.clone(), ..connect("postgres").await? };
+        let mut waits = (1..8).cycle();
+        in_some_round(&app, async |id| {
+            cancel_after(waits.next().unwrap(), app.append(id, plain(id, 0))).await;
+            tokio::time::sleep(Duration::from_millis(20)).await;
+            app.delete(id).await?;
+            Ok(other.get(id).await.is_ok())
+        })
+        .await?
+    }
+}
+
+/// Whether a race shows on any of many new sessions.
+async fn in_some_round(
+    app: &App,
+    mut shows: impl AsyncFnMut(&str) -> Result<bool>,
+) -> Result<bool> {
+    for id in (0..2000).map(|round| round.to_string()) {
+        app.create(&id, json!({})).await?;
+        if shows(&id).await? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Drops a call when it has waited so many times, as a timeout would.
+async fn cancel_after(mut waits: usize, call: impl Future) {
+    let mut call = std::pin::pin!(call);
+    std::future::poll_fn(|context| {
+        waits -= 1;
+        if call.as_mut().poll(context).is_ready() || waits == 0 {
+            Poll::Ready(())
+        } else {
+            Poll::Pending
+        }
+    })
+    .await;
 }
 
 /// Sets 40 keys of one session at once, and counts those that it then has.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use replay_runtime::contract::{Op, SessionKey, Setup, block_on};
-use replay_runtime::{Backend, Case, Entry, backends, replay_case};
+use replay_runtime::{Backend, Case, Entry, Host, backends, replay_case};
 
 use crate::measure::{ratio, time};
 use crate::sizes::{size, sized};
@@ -41,6 +41,10 @@ replay_case! {
     }
 }
 
+pub fn with_closing_read(case: &Case) -> Vec<Op> {
+    case.ops().cloned().chain([Op::get(SessionKey::new("app", "user", "s"))]).collect()
+}
+
 /// Opening, the case's calls, the closing read and closing, with no harness.
 pub fn bare_calls(backend: &Backend, ops: &[Op]) {
     block_on(async {
@@ -64,8 +68,7 @@ pub fn overhead() {
     let sqlite = backends::sqlite();
     for (turns, rounds) in [(1, 301), (25, 101), (2500, 7)] {
         let case = sized(turns, conversation);
-        let closing_read = Op::get(SessionKey::new("app", "user", "s"));
-        let ops: Vec<Op> = case.ops().cloned().chain([closing_read]).collect();
+        let ops = with_closing_read(&case);
         let label = format!("clean SQLite entry of {} events / the bare calls", 4 * turns);
         ratio(&label, 1.25, rounds, timed(case, &sqlite, true), || {
             time(|| bare_calls(&sqlite, &ops))
@@ -73,14 +76,37 @@ pub fn overhead() {
     }
 }
 
+/// What grows, a case with `size()` of it, and a small size.
+type Growing = (&'static str, fn() -> Case, usize);
+
+pub const GROWING: [Growing; 3] = [
+    ("events", conversation, 500),
+    ("sessions", many_sessions, 1000),
+    ("memories", many_memories, 1000),
+];
+
+pub fn host() {
+    let sqlite = backends::sqlite();
+    for (turns, rounds) in [(1, 301), (25, 101), (2500, 7)] {
+        let ops = with_closing_read(&sized(turns, conversation));
+        let through_host = async || {
+            let host = Host::open(&sqlite).await.unwrap();
+            let store = host.main();
+            for op in &ops[..ops.len() - 1] {
+                store.call(op.clone()).await.unwrap();
+            }
+            host.verify().await.assert_passed();
+        };
+        let label =
+            format!("{} events through Host on SQLite, verified / the bare calls", 4 * turns);
+        let ours = || time(|| block_on(through_host()));
+        ratio(&label, 2.0, rounds, ours, || time(|| bare_calls(&sqlite, &ops)));
+    }
+}
+
 pub fn growth() {
-    let cases = [
-        ("events", conversation as fn() -> Case, 500),
-        ("sessions", many_sessions, 1000),
-        ("memories", many_memories, 1000),
-    ];
     for backend in [backends::inmemory(), backends::sqlite()] {
-        for (what, case, small) in cases {
+        for (what, case, small) in GROWING {
             let label = format!("10 times the {what} on {}", backend.name);
             ratio(
                 &label,

@@ -2,6 +2,7 @@
 
 mod command;
 mod comparison;
+mod edit_loop;
 mod engine;
 mod evidence;
 mod measure;
@@ -18,6 +19,9 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("parallel", engine::parallel),
     ("comparison", comparison::run),
     ("command", command::run),
+    ("memory", command::memory),
+    ("edit", edit_loop::run),
+    ("host", engine::host),
     ("protocol", protocol::run),
     ("transcripts", transcripts::run),
     ("servers", servers::run),

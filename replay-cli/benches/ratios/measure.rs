@@ -22,7 +22,11 @@ pub fn ratio(
     a.sort();
     b.sort();
     let (a, b) = (a[rounds / 2], b[rounds / 2]);
-    let ratio = a.as_secs_f64() / b.as_secs_f64();
+    let times = format!("{a:.2?} against {b:.2?}");
+    print(label, a.as_secs_f64() / b.as_secs_f64(), at_most, &times);
+}
+
+pub fn print(label: &str, ratio: f64, at_most: f64, figures: &str) {
     let mark = if ratio <= at_most { "" } else { "  MISSED" };
-    println!("{label:<68} {ratio:>6.2}  (target {at_most}; {a:.2?} against {b:.2?}){mark}");
+    println!("{label:<68} {ratio:>6.2}  (target {at_most}; {figures}){mark}");
 }

@@ -4,8 +4,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use replay_runtime::contract::{
-    Capability, Connection, LocalFuture, Op, Outcome, Provider, Result, Rule, Setup, Tolerance,
-    block_on,
+    Capability, Connection, Error, ErrorKind, LocalFuture, Op, Outcome, Provider, Result, Rule,
+    Setup, Tolerance, block_on,
 };
 use replay_runtime::{Backend, Case, KnownFailure, Runner, backends, replay_case};
 use serde_json::json;
@@ -91,7 +91,13 @@ pub fn runner(fixture: &str) -> Runner {
             .backend(backends::sqlite().named("wrong"))
             .known_failure(known(LOSES_TAGS).flaky()),
         "unequal" => {
-            let mut plain = backends::inmemory().named("plain");
+            let mut plain = wrong(|store, _, op| match op {
+                Op::ListSharedState { .. } => {
+                    Outcome::Error(Error::new(ErrorKind::Unsupported, "no"))
+                }
+                _ => store(op),
+            })
+            .named("plain");
             plain.profile.capabilities.remove(&Capability::SharedState);
             let create = json!({ "create_session": { "session": "s", "state": { "user:k": 1 } } });
             let case = json!({ "schema": "replay.case.v1", "name": "shares", "steps": [create] });

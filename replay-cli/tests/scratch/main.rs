@@ -49,9 +49,13 @@ fn has_line(output: &str, name: &str, result: &str) -> bool {
 
 #[test]
 fn the_manuals_example_and_main_pass_as_written() {
-    let (passed, output) = cargo_test("example", &format!("{EXAMPLE}\n{MAIN}"), &[]);
+    let readme = fs::read_to_string(root().join("README.md")).unwrap();
+    let first_case = readme.split_once("```rust\n").unwrap().1.split_once("```").unwrap().0;
+    let source = format!("{EXAMPLE}\n{first_case}\n{MAIN}");
+    let (passed, output) = cargo_test("example", &source, &["--skip", "::size::"]);
     assert!(passed && !output.contains("warning"), "{output}");
     for name in [
+        "lost_reply::clean",
         "tool_call_round_trip::reopen",
         "two_agents_interleave::crash",
         "events::multi_turn::clean",

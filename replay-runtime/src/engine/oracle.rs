@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::observed::Observed;
 use crate::backends::inmemory::Model;
 use crate::backends::search::passes_filters;
-use crate::compare::{Comparison, Difference, Ledger, Names, Span};
+use crate::compare::{Comparison, DiffKind, Difference, Ledger, Names, Span};
 use crate::contract::dialect::TimePrecision;
 use crate::contract::{
     ErrorKind, Memory, MemoryQuery, Op, Outcome, Path, Profile, Rule, Timestamp, Window,
@@ -185,13 +185,14 @@ impl Oracle {
     }
 
     /// How far these reads are from the reference: the records that only one side has, then
-    /// all other failures. A store that garbles three fields of an event has still stored it.
+    /// all other failures. A store that garbles or misplaces an event has still stored it.
     pub fn distance(&mut self, reads: &[Observed]) -> (usize, usize) {
         let (mut records, mut others) = (0, 0);
         for read in reads {
             for failure in self.judge(&read.op, read.outcome.clone(), read.timing.span).failures() {
                 let depth = if failure.path.under("tracks").is_some() { 3 } else { 2 };
                 let is_record = failure.kind.is_about_members()
+                    && failure.kind != DiffKind::Moved
                     && failure.path.0.len() <= depth
                     && failure.path.under("state").is_none();
                 *(if is_record { &mut records } else { &mut others }) += 1 + failure.more;

@@ -247,7 +247,8 @@ impl Values {
         if self.chance(70) {
             return event;
         }
-        let tokens = |values: &mut Self| values.pick(&[0, 7, 1 << 33]);
+        // Model APIs count tokens in 32 bits.
+        let tokens = |values: &mut Self| values.pick(&[0, 7, i32::MAX as u64]);
         Event {
             author: self.words(),
             invocation_id: self.sometimes(Self::key),
@@ -255,7 +256,11 @@ impl Values {
             branch: self.sometimes(Self::key),
             tag: self.sometimes(Self::text),
             extensions: self.sometimes(|values| values.object(2)),
-            long_running_tool_ids: self.sometimes(|values| values.several(2, Self::key)),
+            long_running_tool_ids: self.sometimes(|values| {
+                let mut ids = values.several(2, Self::key);
+                ids.dedup();
+                ids
+            }),
             actions: self.sometimes(|v| Actions {
                 skip_summarization: v.rng.bool(),
                 transfer_to_agent: v.sometimes(Self::words),

@@ -195,9 +195,19 @@ impl Runner {
                 dir: None,
             });
         }
-        for (adapter, crashes) in std::mem::take(&mut self.adapters) {
-            self.backends.push(Backend { crashes, ..adapter.start()? });
-        }
+        // Together, since a Python framework takes seconds to import.
+        let started: Vec<_> = std::thread::scope(|scope| {
+            let start = |(adapter, crashes): (Adapter, bool)| {
+                scope.spawn(move || adapter.start().map(|backend| Backend { crashes, ..backend }))
+            };
+            let threads: Vec<_> = self.adapters.drain(..).map(start).collect();
+            threads
+                .into_iter()
+                .map(|thread| thread.join().expect("starting does not panic"))
+                .collect()
+        });
+        self.backends.extend(started.iter().flatten().cloned());
+        started.into_iter().try_for_each(|backend| backend.map(drop))?;
         for backend in &mut self.backends {
             let rules = self.rules.iter().filter(|rule| rule.applies_to(&backend.name));
             backend.profile.rules.extend(rules.cloned());

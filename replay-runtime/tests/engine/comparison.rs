@@ -9,6 +9,11 @@ use serde_json::{Value, json};
 use crate::stores::{editing, failures, layered, places};
 
 replay_case! {
+    case cancelled_appends {
+        let chat = session("s");
+        for i in 0..20 { chat.user(i.to_string(), fault: cancel); }
+    }
+
     case fifty {
         let chat = session("s");
         for i in 0..50 { chat.user(format!("message {i}")); }
@@ -213,4 +218,12 @@ proptest! {
         let paths: Vec<String> = failures(everything(), &store).into_iter().map(|diff| diff.path).collect();
         prop_assert_eq!(paths, [target.lock().unwrap().clone()]);
     }
+}
+
+#[test]
+fn a_cancelled_write_that_landed_out_of_order_has_still_landed() {
+    let mut store = editing(|session| session.events.reverse());
+    store.profile.unsupported_fields.push("updated_at".parse().unwrap());
+    let found = failures(cancelled_appends(), &store);
+    assert!(found.iter().all(|diff| diff.kind == DiffKind::Moved), "{}", found[0]);
 }

@@ -158,7 +158,14 @@ fn tracks_take_the_order_in_which_they_were_stored() {
                 (stored.wait(), inner(op)).1
             }
             Op::AppendTrack { event, .. } if event.payload == "a" => (returned.wait(), inner(op)).1,
-            _ => inner(op),
+            _ => match inner(op) {
+                Outcome::Session(Some(mut session)) => {
+                    session.tracks.retain(|_, _| unsupported != "tracks");
+                    session.tracks.values_mut().flatten().for_each(|event| event.id.clear());
+                    Outcome::Session(Some(session))
+                }
+                other => other,
+            },
         });
         store.profile.unsupported_fields = vec![unsupported.parse().unwrap()];
         Entry::new(two_tracks(), &store).run().assert_passed();

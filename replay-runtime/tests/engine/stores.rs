@@ -20,7 +20,12 @@ impl Provider for Layered<Arc<dyn Provider>> {
 
 impl Connection for Layered<Arc<dyn Connection>> {
     fn call<'a>(&'a self, op: &'a Op) -> LocalFuture<'a, Outcome> {
-        Box::pin(async { self.1(&|op| block_on(self.0.call(op)), op) })
+        Box::pin(async {
+            let outcome = self.1(&|op| block_on(self.0.call(op)), op);
+            // So that `cancel` can strike after the commit.
+            tokio::task::yield_now().await;
+            outcome
+        })
     }
 }
 
