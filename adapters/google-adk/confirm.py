@@ -118,6 +118,35 @@ async def read_sees_an_event_without_its_delta(connect: Connect) -> object:
     return seen
 
 
+@finding("redis", None, "s")
+async def append_revives_a_deleted_session(connect: Connect) -> object:
+    service = await connect()
+    for _ in range(200):
+        session = await service.create_session(**S)
+        racing = service.append_event(session, event("e")), service.delete_session(**S)
+        await asyncio.gather(*racing, return_exceptions=True)
+        if revived := await service.get_session(**S):
+            return revived.id
+    return None
+
+
+@finding("redis", "whole", "state without its event")
+async def interrupted_write_is_half_applied(connect: Connect) -> object:
+    service = await connect()
+    for turns in range(200):
+        names = S | {"user_id": f"u{turns}"}
+        session = await service.create_session(**names)
+        append = asyncio.create_task(service.append_event(session, event("e", delta={"user:k": 1})))
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        append.cancel()
+        await asyncio.wait([append])
+        stored = await service.get_session(**names)
+        if stored.state and not stored.events:
+            return "state without its event"
+    return "whole"
+
+
 async def connect(backend: str, setup: Setup) -> Any:
     file, closers = setup.dir / "sessions.db", setup.shared.setdefault("closers", [])
     if backend == "inmemory":

@@ -8,6 +8,8 @@ use replay_runtime::contract::Rule;
 use replay_runtime::protocol::Adapter;
 use serde::Deserialize;
 
+const MAX_BYTES: u64 = 4 << 20;
+
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
@@ -40,6 +42,12 @@ pub enum CommandLine {
 impl Config {
     pub fn read(path: &Path) -> Result<Self, String> {
         let refuse = |cause: &dyn std::fmt::Display| format!("{}: {cause}", path.display());
+        if std::fs::metadata(path).is_ok_and(|file| file.len() > MAX_BYTES) {
+            return Err(refuse(&format_args!(
+                "a configuration is at most {} MiB",
+                MAX_BYTES >> 20
+            )));
+        }
         let text = std::fs::read_to_string(path).map_err(|cause| refuse(&cause))?;
         // The parser's own message quotes the line, which may hold a password.
         let config: Self = toml::from_str(&text).map_err(|cause| {

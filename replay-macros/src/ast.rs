@@ -6,6 +6,8 @@ use syn::{Attribute, Expr, ExprClosure, Ident, LitStr, Pat};
 pub struct Case {
     pub attributes: Vec<Attribute>,
     pub name: Ident,
+    /// The braces, and all between them.
+    pub span: Span,
     pub body: Vec<Statement>,
     /// A case with errors expands to them and a stub, so that one mistake gives one message.
     pub errors: Vec<syn::Error>,

@@ -17,7 +17,7 @@ pub fn replay_case(input: TokenStream) -> TokenStream {
     match parser.parse(input) {
         Ok(mut cases) => {
             validate::cases(&mut cases);
-            cases.iter().map(expand::case).collect::<proc_macro2::TokenStream>().into()
+            expand::cases(&cases).into()
         }
         Err(error) => error.into_compile_error().into(),
     }

@@ -36,8 +36,8 @@ fn case(number: usize, text: &str) -> String {
     )
 }
 
-/// Gives a function that edits the first case and times `cargo test` on it.
-fn crate_of(cases: usize) -> impl FnMut() -> Duration {
+/// Gives a function that adds `text` to the first case, and times `cargo test` on it.
+fn crate_of(cases: usize, text: &'static str) -> impl FnMut() -> Duration {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
     let (folder, runtime) = (TempDir::new().unwrap(), root.join("replay-runtime"));
     let manifest = format!(
@@ -51,7 +51,7 @@ fn crate_of(cases: usize) -> impl FnMut() -> Duration {
     let mut edits = 0;
     let mut edit_and_run = move || {
         edits += 1;
-        let edited = case(0, &"more ".repeat(edits));
+        let edited = case(0, &text.repeat(edits));
         let source = format!("replay_runtime::replay_case! {{\n{edited}{others}}}\n{MAIN}");
         fs::write(folder.path().join("test.rs"), source).unwrap();
         let mut cargo = Command::new(env!("CARGO"));
@@ -68,5 +68,9 @@ fn crate_of(cases: usize) -> impl FnMut() -> Duration {
 }
 
 pub fn run() {
-    ratio("editing one of 200 cases / editing the only one", 2.0, 5, crate_of(200), crate_of(1));
+    // A new line moves every later case, whose line numbers are compiled in.
+    for (edit, text) in [("changing a line of", "more "), ("adding lines to", "more\n")] {
+        let label = format!("{edit} the first of 200 cases / the only one");
+        ratio(&label, 2.0, 5, crate_of(200, text), crate_of(1, text));
+    }
 }

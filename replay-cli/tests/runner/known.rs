@@ -16,6 +16,7 @@ crate::tests! {
     fn one_that_starts_passing_fails_the_run_unless_it_is_flaky() {
         let ran = fixture("mended", &[]);
         assert_eq!(ran.assert(1, "no longer shows").names(EntryStatus::Failed), ["wrong::fixtures::tagged::two_handles"]);
+        assert!(!ran.output.contains("--exact"), "{}", ran.output);
         fixture("flaky", &[]).assert(0, "18 passed");
     }
 

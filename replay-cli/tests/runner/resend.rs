@@ -90,6 +90,9 @@ impl Provider for Client {
 
 impl Connection for Client {
     fn call<'a>(&'a self, op: &'a Op) -> LocalFuture<'a, Outcome> {
+        if matches!(op, Op::AppendEvent { event, .. } if event.partial) {
+            return Box::pin(async { Outcome::Done });
+        }
         let answer = (0..self.tries).find_map(|_| {
             let answer = self.send(op).ok();
             self.driver.failed_sends.fetch_add(usize::from(answer.is_none()), Ordering::Relaxed);
@@ -133,6 +136,13 @@ crate::tests! {
     fn a_client_that_reports_the_cut_passes() {
         let found = verdict(1, Mode::Disconnect);
         found.assert_passed();
+        assert_eq!(found.timeline.iter().filter(|moment| moment.fault.is_some()).count(), 11);
+    }
+
+    fn a_write_that_never_leaves_the_client_is_not_struck() {
+        let partial = json!({ "append_event": { "session": "s", "event": { "partial": true } } });
+        let (case, driver) = (timings(&[partial]), Arc::<Driver>::default());
+        let found = run(case, 1, Mode::Disconnect, driver);
         assert_eq!(found.timeline.iter().filter(|moment| moment.fault.is_some()).count(), 11);
     }
 

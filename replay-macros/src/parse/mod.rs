@@ -24,9 +24,17 @@ pub fn cases(input: ParseStream) -> Result<Vec<Case>> {
         let expected = input.error("expected `case name { steps }`");
         input.parse::<Ident>().ok().filter(|keyword| keyword == "case").ok_or(expected)?;
         let name = input.parse()?;
+        let span = input.cursor().token_tree().map_or(input.span(), |(braces, _)| braces.span());
         let mut parser = BodyParser::default();
         let body = parser.block(input)?;
-        cases.push(Case { attributes, name, body, errors: parser.errors, is_duplicate: false });
+        cases.push(Case {
+            attributes,
+            name,
+            span,
+            body,
+            errors: parser.errors,
+            is_duplicate: false,
+        });
     }
     Ok(cases)
 }
@@ -89,7 +97,7 @@ impl BodyParser {
             _ if self.is_step(input, true) => StatementKind::Step(step::parse(input, None)?),
             _ if self.variables.get(&first.to_string()) == Some(&Variable::Plain) => {
                 let call = input.parse::<Expr>()?;
-                StatementKind::Rust(quote::quote!(#call;))
+                StatementKind::Rust(quote::quote_spanned!(first.span()=> #call;))
             }
             _ => {
                 let functions = FUNCTIONS.iter().map(|function| function.name);

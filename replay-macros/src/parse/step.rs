@@ -54,7 +54,7 @@ pub fn parse(input: ParseStream, binding: Option<Pat>) -> Result<Step> {
     if let (Some(Pat::Ident(variable)), "connection", []) =
         (&step.binding, signature.name, &step.positional[..])
     {
-        let name = variable.ident.to_string();
+        let name = syn::LitStr::new(&variable.ident.to_string(), variable.ident.span());
         step.positional.push(Argument::Borrowed(syn::parse_quote!(#name)));
     }
     match signature.positional.get(step.positional.len()) {
@@ -128,5 +128,6 @@ pub fn duration(value: Expr) -> Result<Expr> {
     };
     let nanos = nanos.filter(|nanos| i64::try_from(*nanos).is_ok());
     let nanos = nanos.ok_or_else(|| refuse("a duration is at most 292 years"))?;
+    let nanos = syn::LitInt::new(&format!("{nanos}u64"), value.span());
     Ok(parse_quote_spanned!(value.span()=> ::core::time::Duration::from_nanos(#nanos)))
 }

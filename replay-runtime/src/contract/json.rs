@@ -31,6 +31,9 @@ pub fn equal(a: &Value, b: &Value) -> bool {
     }
 }
 
+/// serde_json reads 128 levels, and records and messages take some of them.
+pub const MAX_DEPTH: usize = 100;
+
 /// Whether arrays and objects nest more than `limit` deep.
 pub fn is_deeper_than(value: &Value, limit: usize) -> bool {
     let deeper = |item| is_deeper_than(item, limit - 1);

@@ -4,6 +4,7 @@ mod backend;
 mod builder;
 mod capability;
 pub mod dialect;
+pub(crate) mod duration_text;
 mod error;
 pub(crate) mod json;
 mod keys;

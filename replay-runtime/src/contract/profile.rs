@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::capability::Capability;
 use super::dialect::Dialect;
+use super::duration_text;
 use super::op::Op;
 use super::outcome::check_path;
 use super::path::Path;
 use super::rule::Rule;
-use super::time::duration_text;
 
 /// What a store says about itself.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -31,13 +31,13 @@ pub struct Profile {
     /// It takes every time from the clock that the harness gives it, so nothing sleeps.
     pub injected_clock: bool,
     /// How far its own clock may be from the harness's.
-    #[serde(with = "duration_text::required")]
+    #[serde(with = "duration_text")]
     #[schemars(with = "String")]
     pub clock_tolerance: Duration,
     /// A call cannot be interrupted once it has begun, so `cancel` does not apply.
     pub blocking: bool,
     /// How long an abandoned write may take to land.
-    #[serde(with = "duration_text::required")]
+    #[serde(with = "duration_text")]
     #[schemars(with = "String")]
     pub settle: Duration,
 }

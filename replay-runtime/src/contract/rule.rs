@@ -3,11 +3,11 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::duration_text;
 use super::keys::Subject;
 use super::node::is_default;
 use super::outcome::check_path;
 use super::path::{Path, Segment};
-use super::time::duration_text;
 
 /// Which differences a [`Rule`] excuses.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -19,7 +19,7 @@ pub enum Tolerance {
     Within(f64),
     /// Times at most this far apart.
     WithinTime(
-        #[serde(with = "duration_text::required")]
+        #[serde(with = "duration_text")]
         #[schemars(with = "String")]
         Duration,
     ),

@@ -9,9 +9,6 @@ use std::time::Duration;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-/// Serde adapter for durations written as `"250ms"` or `"2s"`.
-pub(crate) use jiff::fmt::serde::unsigned_duration::friendly::compact as duration_text;
-
 /// An instant in nanoseconds since 1970 UTC, which covers the years 1678 to 2261.
 ///
 /// Its text and JSON form is RFC 3339.

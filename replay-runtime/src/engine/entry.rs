@@ -285,7 +285,7 @@ impl Entry {
         };
         if run.all_steps().is_ok() {
             self.account_for_expectations(&run);
-            if !run.judge.has_observed {
+            if !run.judge.has_observed && !link.journal.book().has_failures() {
                 let cause =
                     "the case observed nothing: no read returned data, and it expects nothing";
                 link.fail(&run.site, "case", DiffKind::Inconclusive, cause);

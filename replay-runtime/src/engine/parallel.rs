@@ -1,10 +1,11 @@
 //! Runs the branches of a block on threads of their own, from a barrier.
 
 use std::borrow::Cow;
+use std::io;
 use std::panic::resume_unwind;
-use std::sync::{Arc, Barrier};
+use std::sync::{Arc, Barrier, OnceLock};
 
-use super::link::{Flow, Link};
+use super::link::{Flow, Link, Stop};
 use super::observed::Observed;
 use super::order::Respect;
 use super::prepare::{MemoryIds, complete};
@@ -12,6 +13,7 @@ use super::recovery::{is_safe_to_repeat, mode_of};
 use super::run::Run;
 use super::watch::{self, Site};
 use crate::backends::inmemory::Model;
+use crate::compare::DiffKind;
 use crate::contract::{Connection, Op};
 use crate::script::{Branch, Call, Fault};
 
@@ -40,19 +42,26 @@ impl<'a> Run<'a> {
         let retries = tasks.iter().map(Vec::len).sum();
         let (link, model, barrier) =
             (&*self.link, &self.judge.oracle.model, &Barrier::new(tasks.len()));
+        let all_started = &OnceLock::new();
         let lanes = std::thread::scope(|scope| {
             let start = |tasks: Vec<Task<'a>>| {
                 let mut lane = Lane { ids: self.ids.clone(), ..Lane::default() };
-                let work = move || {
+                watch::thread().spawn_scoped(scope, move || {
+                    // The barrier would wait for ever for a thread that could not be started.
+                    let true = *all_started.wait() else { return Err(Stop) };
                     barrier.wait();
                     tasks
                         .iter()
                         .try_for_each(|task| lane.perform(task, link, model, retries))
                         .map(|()| lane)
-                };
-                watch::thread().spawn_scoped(scope, work).expect("a branch's thread can be started")
+                })
             };
-            let threads: Vec<_> = tasks.into_iter().map(start).collect();
+            let threads: io::Result<Vec<_>> = tasks.into_iter().map(start).collect();
+            all_started.get_or_init(|| threads.is_ok());
+            let threads = threads.map_err(|cause| {
+                let explanation = format!("a branch's thread could not be started: {cause}");
+                link.fail(&block, "parallel", DiffKind::Inconclusive, &explanation)
+            })?;
             let joined: Vec<_> = threads
                 .into_iter()
                 .map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)))

@@ -272,8 +272,10 @@ impl Report {
         }
     }
 
-    /// Sets the totals and the status from the entries.
+    /// Sets the totals and the status from the entries, and puts the widest findings first.
     pub(crate) fn tally(&mut self) {
+        // A cause that only follows from another shows in fewer entries than that one.
+        self.findings.sort_by_key(|finding| std::cmp::Reverse(finding.entries.len()));
         self.totals = self.count();
         self.status = match self.totals {
             Totals { failed: 1.., .. } => RunStatus::Failed,

@@ -3,6 +3,7 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 
 use super::mode::Mode;
+use crate::contract::dialect::PartialEvents;
 use crate::contract::{Op, Profile};
 use crate::script::{Case, Step};
 
@@ -24,6 +25,13 @@ impl Plan {
     pub fn new(case: &Case, mode: Mode, profile: &Profile, seed: u64, exhaustive: bool) -> Self {
         let mut rng = Rng::with_seed(mix(seed, &[&case.name, mode.name()]));
         let mut targets = targets(case, mode);
+        if mode == Mode::Disconnect && profile.dialect.partial_events == PartialEvents::NotStored {
+            // The client may drop such an event itself, and leave no request to cut.
+            let is_partial = |op: &Op| matches!(op, Op::AppendEvent { event, .. } if event.partial);
+            if !targets.iter().all(|(_, op)| is_partial(op)) {
+                targets.retain(|(_, op)| !is_partial(op));
+            }
+        }
         let limit = match mode {
             _ if exhaustive => usize::MAX,
             Mode::Crash => KILLS,

@@ -33,6 +33,8 @@ struct Shared {
     known: KnownFailures,
     interrupts: Arc<Interrupts>,
     rerun: Rerun,
+    /// Only a run of all its entries shows that a known failure has gone.
+    rerun_of_all: String,
     recorder: Option<Arc<Recorder>>,
     is_nextest: bool,
     bar: ProgressBar,
@@ -60,11 +62,14 @@ pub fn run(
     if shows_bar && arguments.logfile.is_none() {
         arguments.logfile = Some(if cfg!(windows) { "NUL" } else { "/dev/null" }.to_owned());
     }
+    let rerun = Rerun::new(runner, flags);
+    let backends: Vec<&str> = runner.backends.iter().map(|backend| &backend.name[..]).collect();
     let shared = Arc::new(Shared {
         jobs: matrix.jobs,
         known: matrix.known,
         interrupts: interrupts.clone(),
-        rerun: Rerun::new(runner, flags),
+        rerun_of_all: rerun.of_selection(&backends, &flags.selection()),
+        rerun,
         recorder,
         is_nextest: flags.is_nextest(),
         bar: if shows_bar { progress_bar(planned) } else { ProgressBar::hidden() },
@@ -136,10 +141,12 @@ impl Shared {
             !self.interrupts.has_come()
         });
         let causes: Vec<&str> = done.verdict.failures().map(|diff| diff.cause.as_str()).collect();
-        for cause in self.known.finish(&job.name, Some(&causes)) {
-            done.verdict.diffs.push(job.stale_known_failure(cause));
+        let stale = self.known.finish(&job.name, Some(&causes));
+        done.verdict.diffs.extend(stale.iter().map(|cause| job.stale_known_failure(cause)));
+        let mut record = self.record(job, &done.verdict);
+        if !stale.is_empty() {
+            record.rerun.clone_from(&self.rerun_of_all);
         }
-        let record = self.record(job, &done.verdict);
         let completion = self.completion(&record);
         self.bar.inc(1);
         self.note(job, || finish_note(&record, done.verdict.duration));

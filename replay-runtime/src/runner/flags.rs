@@ -7,6 +7,7 @@ use clap::builder::FalseyValueParser;
 use libtest_mimic::Arguments;
 
 use super::job::{Job, Work};
+use crate::contract::duration_text;
 use crate::contract::text::visible;
 use crate::engine::{DEFAULT_SEED, DEFAULT_TIMEOUT};
 use crate::evidence::{Report, RunStatus};
@@ -77,11 +78,8 @@ pub(super) fn refuse(cause: &str) -> ExitCode {
 }
 
 fn positive_duration(text: &str) -> Result<Duration, String> {
-    let signed: jiff::SignedDuration = text.parse().map_err(|cause| format!("{cause}"))?;
-    signed
-        .is_positive()
-        .then(|| signed.unsigned_abs())
-        .ok_or_else(|| "it must be more than zero".to_owned())
+    let duration = duration_text::parse(text)?;
+    (!duration.is_zero()).then_some(duration).ok_or_else(|| "it must be more than zero".to_owned())
 }
 
 impl Flags {

@@ -175,10 +175,8 @@ fn cases(runner: &Runner, flags: &Flags) -> Result<Vec<Listed>, String> {
     }
     let mut cases: Vec<Listed> =
         given.into_iter().map(|case| (case.name.clone(), Some(SharedCase::new(case)))).collect();
-    for registered in inventory::iter::<Registered>.into_iter().filter(|_| flags.cases.is_empty()) {
-        let name = registered.full_name();
-        let build =
-            || catch(registered.build).map_err(|panic| format!("building the case {name} {panic}"));
+    for (name, build) in Registered::all().filter(|_| flags.cases.is_empty()) {
+        let build = || catch(build).map_err(|panic| format!("building the case {name} {panic}"));
         let case = is_wanted(runner, flags, &name).then(build).transpose()?;
         cases.push((name, case.map(SharedCase::new)));
     }

@@ -28,11 +28,15 @@ impl Rerun {
         Self { start, flags: flags.repeated(), secrets }
     }
 
-    /// The start may quote an adapter's command, and a credential with it.
     pub fn of_entry(&self, job: &Job) -> String {
-        let start = (self.start)(&job.backends());
+        self.of_selection(&job.backends(), &["--exact".to_owned(), job.name.clone()])
+    }
+
+    /// The start may quote an adapter's command, and a credential with it.
+    pub fn of_selection(&self, backends: &[&str], selection: &[String]) -> String {
+        let start = (self.start)(backends);
         let start = self.secrets.as_ref().map(|secrets| secrets.scrub(&start)).unwrap_or(start);
-        self.ending(start, &["--exact".to_owned(), job.name.clone()])
+        self.ending(start, selection)
     }
 
     /// For the flight summary, which quotes only what is known to be safe.

@@ -11,8 +11,8 @@ use super::case::Case;
 use super::json_text::{Document, exact_value, typed};
 use super::stamps::{DEFAULT_APP, DEFAULT_USER, Stamps};
 use super::step::{Action, Branch, Call, Step};
+use crate::contract::duration_text;
 use crate::contract::node::is_default;
-use crate::contract::time::duration_text;
 use crate::contract::{JsonMap, Op, Rule, SessionKey, UserKey};
 
 pub const SCHEMA: &str = "replay.case.v1";
@@ -37,7 +37,7 @@ struct CaseFile<'a> {
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
-struct DurationText(#[serde(with = "duration_text::required")] Duration);
+struct DurationText(#[serde(with = "duration_text")] Duration);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -7,6 +7,10 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::step::Location;
+use crate::contract::json::{MAX_DEPTH, is_deeper_than};
+
+/// How deep in a step a value can lie, as a tool call's arguments do in a branch.
+const STEP_DEPTH: usize = 12;
 
 /// A case file's text, whose slices know their lines.
 pub struct Document<'a> {
@@ -47,6 +51,9 @@ impl<'a> Document<'a> {
 /// Parses one step, refusing what would silently change on the way into a [`Value`].
 pub fn exact_value(part: &RawValue) -> Result<Value, String> {
     let value = serde_json::from_str(part.get()).map_err(|cause| format!("{cause} of the step"))?;
+    if is_deeper_than(&value, MAX_DEPTH + STEP_DEPTH) {
+        return Err(format!("a value nests more than {MAX_DEPTH} deep"));
+    }
     check_exact(part.get()).map(|()| value)
 }
 

@@ -30,6 +30,14 @@ fn a_short_case_gets_default_keys_ids_and_times() {
 }
 
 #[test]
+fn a_day_is_24_hours() {
+    assert_eq!(
+        load(&own(r#"{ "wait": "2d" }"#)).unwrap(),
+        load(&own(r#"{ "wait": "48h" }"#)).unwrap()
+    );
+}
+
+#[test]
 fn a_malformed_file_is_refused_with_its_file_step_and_cause() {
     let table = [
         (own(r#"{ "apend_event": {} }"#), "unknown variant `apend_event`"),
@@ -65,6 +73,11 @@ fn a_malformed_file_is_refused_with_its_file_step_and_cause() {
             own(&format!("{{ \"set_state\": {}1{} }}", "[".repeat(500), "]".repeat(500))),
             "recursion limit",
         ),
+        (
+            own(&format!("{{ \"set_state\": {}1{} }}", "[".repeat(120), "]".repeat(120))),
+            "more than 100 deep",
+        ),
+        (own(r#"{ "wait": "1 month" }"#), "is no duration"),
         (peer(r#"{ "type": "append_evnt" }"#, ""), "no step of the type \"append_evnt\""),
         (peer(r#"{ "type": "append_event" }"#, ""), "`event` is missing"),
         (peer(r#"{ "type": "delete_memory", "memory": { "ref": "m9" } }"#, ""), "the alias \"m9\""),

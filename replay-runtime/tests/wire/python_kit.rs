@@ -83,7 +83,7 @@ fn a_failure_has_its_kind_and_ends_only_its_call() {
     for (op, kind, phrase) in [
         (get("invalid"), ErrorKind::Invalid, r"half a pair: \ud800"),
         (get("conflict"), ErrorKind::Conflict, "BlockingIOError: busy"),
-        (get("bug"), ErrorKind::Other, "KeyError: 'oops'"),
+        (get("bug"), ErrorKind::Other, "KeyError: 'oops' (at kit_stores.py:"),
         (get("stop"), ErrorKind::Other, "raised StopIteration"),
         (get("nan"), ErrorKind::Other, "Out of range float"),
         (get("surrogate"), ErrorKind::Other, "wrong shape"),

@@ -143,9 +143,12 @@ class Server:
             return _failure("unsupported", str(error) or f"the store has no `{name}`")
         except Exception as error:
             kind = store.error_kind(error)
+            message = f"{type(error).__name__}: {error}"
             if kind == "other":
                 traceback.print_exc()
-            return _failure(kind, f"{type(error).__name__}: {error}")
+                raiser = traceback.extract_tb(error.__traceback__)[-1]
+                message += f" (at {Path(raiser.filename).name}:{raiser.lineno})"
+            return _failure(kind, message)
         return operations.outcome(name, value)
 
     def _connection(self, params: JsonMap) -> Store:

@@ -6,11 +6,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::contract::Timestamp;
-use crate::contract::json::is_deeper_than;
+use crate::contract::json::{MAX_DEPTH, is_deeper_than};
 use crate::script::EPOCH;
-
-/// serde_json reads 128 levels, and records and messages take some of them.
-const MAX_DEPTH: usize = 100;
 
 pub type Json = Result<Value, String>;
 

@@ -6,18 +6,22 @@ use super::paths::{Owner, Readable};
 use crate::contract::{Path, Rule, Snapshot, Tolerance};
 use crate::script::{Action, Branch, Case, Check, Expect, Location, Stamps, Step, Test};
 
-/// A case that a linked crate defines.
+/// The cases of one `replay_case!` in a linked crate.
 pub struct Registered {
     pub module: &'static str,
-    pub name: &'static str,
-    pub build: fn() -> Case,
+    pub cases: &'static [(&'static str, Build)],
 }
+
+type Build = fn() -> Case;
 
 inventory::collect!(Registered);
 
 impl Registered {
-    pub(crate) fn full_name(&self) -> String {
-        full_name(self.module, self.name)
+    /// Every case, by its full name.
+    pub(crate) fn all() -> impl Iterator<Item = (String, Build)> {
+        inventory::iter::<Self>.into_iter().flat_map(|Self { module, cases }| {
+            cases.iter().map(|(name, build)| (full_name(module, name), *build))
+        })
     }
 }
 
@@ -40,25 +44,31 @@ pub struct Script {
 }
 
 impl Script {
-    pub fn new(module: &str, name: &str, doc: &str, file: &str, line: u32) -> Self {
+    /// `own_module` is the one that the macro makes for the case, inside the user's.
+    pub fn write(
+        (own_module, name): (&str, &str),
+        doc: &str,
+        (file, line): (&str, u32),
+        add_steps: fn(&mut Self),
+    ) -> Case {
+        let module = own_module.rsplit_once("::").map_or(own_module, |(parent, _)| parent);
+        let location = Location { file: file.into(), line };
         let case = Case {
             name: full_name(module, name),
             doc: doc.to_owned(),
-            location: Location { file: file.into(), line },
+            location,
             ..Case::default()
         };
-        Self { case, line, block: None, stamps: Stamps::default(), names: 0 }
+        let mut script = Self { case, line, block: None, stamps: Stamps::default(), names: 0 };
+        add_steps(&mut script);
+        script.case.drop_unused_binds();
+        script.case
     }
 
-    /// Says which line the next step is on.
-    pub fn at(&mut self, line: u32) -> &mut Self {
-        self.line = line;
+    /// Says how many lines below the case's name the next step is.
+    pub fn at(&mut self, offset: u32) -> &mut Self {
+        self.line = self.case.location.line.wrapping_add(offset);
         self
-    }
-
-    pub fn finish(mut self) -> Case {
-        self.case.drop_unused_binds();
-        self.case
     }
 
     fn location(&self) -> Location {
