@@ -2,11 +2,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::contract::{
-    Clock, Connection, Error, ErrorKind, LocalFuture, Op, Outcome, Result, SessionKey, Setup,
+    Clock, Connection, Error, ErrorKind, Event, LocalFuture, Op, Outcome, Result, SessionKey, Setup,
 };
 
 /// The version of the tables and keys that Replay writes.
 pub const FORMAT: i64 = 1;
+
+/// How many events [`Database::events_from`] gives at most.
+pub const STRETCH: usize = 1000;
 
 /// Whether a store that is missing may be created.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,6 +45,17 @@ pub trait Database: Send + Sync {
     ) -> LocalFuture<'a, Result<Vec<Outcome>>>;
 
     fn session_keys<'a>(&'a self, space: &'a Space) -> LocalFuture<'a, Result<Vec<SessionKey>>>;
+
+    /// The next events of a session, and the cursor that follows them. The first cursor is 0.
+    ///
+    /// Unlike a page's offset, a cursor costs the same wherever it stands.
+    #[cfg_attr(not(feature = "transcripts"), allow(dead_code))]
+    fn events_from<'a>(
+        &'a self,
+        space: &'a Space,
+        session: &'a SessionKey,
+        cursor: usize,
+    ) -> LocalFuture<'a, Result<(Vec<Event>, usize)>>;
 
     /// Removes all that a namespace holds.
     fn erase<'a>(&'a self, space: &'a Space) -> LocalFuture<'a, Result<()>>;

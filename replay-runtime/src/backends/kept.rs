@@ -67,6 +67,15 @@ impl KeptStore {
         Ok(keys)
     }
 
+    #[cfg(feature = "transcripts")]
+    pub(crate) async fn events_from(
+        &self,
+        session: &SessionKey,
+        cursor: usize,
+    ) -> Result<(Vec<crate::contract::Event>, usize)> {
+        self.handle.database.events_from(&self.handle.space, session, cursor).await
+    }
+
     /// Performs `ops` in order, in one transaction, and gives an outcome for each.
     ///
     /// One that is refused, as with `already_exists` or `conflict`, changes nothing and does not

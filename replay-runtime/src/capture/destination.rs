@@ -22,14 +22,14 @@ pub struct Destination {
 }
 
 enum Link {
-    Batched(KeptStore),
+    Batched(Box<KeptStore>),
     OneByOne(Arc<dyn Connection>),
 }
 
 impl Destination {
     /// The built-in store at `url`, which is created if it is missing.
     pub fn open(url: &str) -> Result<Self, String> {
-        let store = block_on(backends::open(url)).map_err(|error| error.message)?;
+        let store = Box::new(block_on(backends::open(url)).map_err(|error| error.message)?);
         let profile = store.profile().clone();
         let Some(path) = url.strip_prefix("sqlite:") else {
             let backend = backends::from_url(url)?;

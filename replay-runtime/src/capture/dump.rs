@@ -2,10 +2,8 @@ use std::io::{self, Write};
 
 use crate::backends;
 use crate::contract::{
-    Connection, Error, ErrorKind, Op, Outcome, Page, Result, Session, SessionKey, Window, block_on,
+    Connection, Error, ErrorKind, Op, Outcome, Result, Session, SessionKey, Window, block_on,
 };
-
-const PAGE: usize = 5000;
 
 /// Writes each session of the store at `url` as one line of JSON. It creates no store.
 pub fn dump(url: &str, out: &mut dyn Write) -> io::Result<()> {
@@ -13,27 +11,23 @@ pub fn dump(url: &str, out: &mut dyn Write) -> io::Result<()> {
     let store = block_on(backends::open_existing(url)).map_err(failed)?;
     let connection = store.connection();
     for key in block_on(store.session_keys()).map_err(failed)? {
-        let page = |offset| {
-            let window = Window { page: Some(Page { offset, limit: PAGE }), ..Window::default() };
-            read(&*connection, &key, window).map_err(failed)
-        };
-        let Some(mut session) = page(0)? else { continue };
-        // The events go last and page by page, so that memory does not grow with the session.
-        let mut events = std::mem::take(&mut session.events);
+        let no_events = Window { recent: Some(0), ..Window::default() };
+        let Some(session) = read(&*connection, &key, no_events).map_err(failed)? else { continue };
+        // The events go last and a stretch at a time, so that memory does not grow with the session.
         let head = serde_json::to_vec(&session)?;
         out.write_all(&head[..head.len() - 1])?;
         out.write_all(b",\"events\":[")?;
-        let mut written = 0;
+        let (mut cursor, mut separator) = (0, "");
         loop {
-            for event in &events {
-                out.write_all(if written == 0 { b"" } else { b"," })?;
-                serde_json::to_writer(&mut *out, event)?;
-                written += 1;
-            }
-            if events.len() < PAGE {
+            let (events, next) = block_on(store.events_from(&key, cursor)).map_err(failed)?;
+            if events.is_empty() {
                 break;
             }
-            events = page(written)?.unwrap_or_default().events;
+            for event in &events {
+                out.write_all(std::mem::replace(&mut separator, ",").as_bytes())?;
+                serde_json::to_writer(&mut *out, event)?;
+            }
+            cursor = next;
         }
         out.write_all(b"]}\n")?;
     }

@@ -45,6 +45,9 @@ fn a_batch_goes_on_past_what_is_refused_and_is_there_on_reopening() {
         assert_eq!(appended(&*store.connection()), ["a", "b", "c"]);
         assert_eq!(block_on(store.session_keys()).unwrap(), [other.clone(), chat()]);
 
+        #[cfg(feature = "transcripts")]
+        assert_dumps_a_long_session(&url, &other);
+
         let keys = ["user:a", "user:b", "user:c"].map(str::to_owned).into();
         let tidy = [
             Op::DeleteState { session: chat(), keys },
@@ -54,6 +57,21 @@ fn a_batch_goes_on_past_what_is_refused_and_is_there_on_reopening() {
         block_on(store.perform(&tidy)).unwrap();
         assert_eq!(block_on(store.session_keys()).unwrap(), []);
     }
+}
+
+/// Each event is sent twice, which leaves gaps in how a SQL store numbers them.
+#[cfg(feature = "transcripts")]
+fn assert_dumps_a_long_session(url: &str, first: &SessionKey) {
+    let events = (0..1100).map(|number| Event { id: number.to_string(), ..Event::user("hi") });
+    let appends = events.clone().map(|event| Op::AppendEvent { session: first.clone(), event });
+    let twice: Vec<_> = appends.flat_map(|op| [op.clone(), op]).collect();
+    block_on(open(url).perform(&twice)).unwrap();
+    let mut dumped = Vec::new();
+    replay_runtime::capture::dump(url, &mut dumped).unwrap();
+    let sessions = serde_json::Deserializer::from_slice(&dumped).into_iter();
+    let sessions: Vec<replay_runtime::contract::Session> = sessions.map(Result::unwrap).collect();
+    assert!(sessions[0].events.iter().cloned().eq(events));
+    assert_eq!(sessions[1].events.len(), 3);
 }
 
 #[test]

@@ -16,11 +16,13 @@ use redis::{
 
 use self::reply::{Answer, outcome};
 use self::request::{request, sortable};
-use super::database::{Database, FORMAT, Hold, Space, check_format};
+use super::database::{Database, FORMAT, Hold, STRETCH, Space, check_format};
 use super::network::{choose_tls_provider, dial_in_time, failure};
 use super::pool::Pool;
 use super::semantics::{check_ids, decode, encode};
-use crate::contract::{Error, ErrorKind, LocalFuture, Op, Outcome, Result, SessionKey};
+use crate::contract::{
+    Error, ErrorKind, Event, LocalFuture, Op, Outcome, Page, Result, SessionKey, Window,
+};
 
 static SCRIPT: LazyLock<Script> = LazyLock::new(|| {
     Script::new(concat!(
@@ -184,6 +186,27 @@ impl Database for Redis {
             let all: Vec<String> =
                 self.command("addresses", &space.area, &[&space.namespace]).await?;
             all.iter().map(|address| decode(address.as_bytes())).collect()
+        })
+    }
+
+    /// A list finds an offset by skipping whole blocks, so that serves as the cursor.
+    fn events_from<'a>(
+        &'a self,
+        space: &'a Space,
+        session: &'a SessionKey,
+        cursor: usize,
+    ) -> LocalFuture<'a, Result<(Vec<Event>, usize)>> {
+        Box::pin(async move {
+            let page = Some(Page { offset: cursor, limit: STRETCH });
+            let window = Window { page, ..Window::default() };
+            let read = [Op::GetSession { session: session.clone(), window }];
+            let events = match self.perform(space, &read).await?.remove(0) {
+                Outcome::Session(Some(session)) => session.events,
+                Outcome::Error(error) => return Err(error),
+                _ => Vec::new(),
+            };
+            let next = cursor + events.len();
+            Ok((events, next))
         })
     }
 

@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use super::driver::Param::{Int, Key, Text};
 use super::driver::{Link, Param};
 use super::transaction::Transaction;
+use crate::backends::database::STRETCH;
 use crate::backends::semantics::{Refusal, encode, page_or_all, without_temporary_keys};
 use crate::contract::{Event, Page, Result, SessionKey, Timestamp, TrackEvent, Window};
 
@@ -31,6 +32,19 @@ impl<L: Link> Transaction<'_, L> {
 
     pub async fn events(&mut self, session: i64, window: &Window) -> Result<Vec<Event>> {
         self.window(&self.sql.first_events, &self.sql.last_events, &[Int(session)], window).await
+    }
+
+    /// The cursor is the place of the last event given.
+    pub async fn events_from(
+        &mut self,
+        key: &SessionKey,
+        cursor: usize,
+    ) -> Result<(Vec<Event>, usize)> {
+        let Some(header) = self.find_session(key).await? else { return Ok((Vec::new(), cursor)) };
+        let params = [Int(header.number), Param::count(cursor), Param::count(STRETCH)];
+        let rows = self.link.query(&self.sql.events_from, &params).await?;
+        let next = rows.last().map_or(Ok(cursor), |row| row.int(0).map(|place| place as usize))?;
+        Ok((rows.into_iter().map(|row| row.json(1)).collect::<Result<_>>()?, next))
     }
 
     pub async fn append_track(&mut self, key: &SessionKey, event: &TrackEvent) -> Result<()> {

@@ -24,7 +24,7 @@ use self::statements::{Statements, TABLES, schema};
 use self::transaction::Transaction;
 use super::database::{Database, FORMAT, Hold, Space, check_format};
 use super::pool::Pool;
-use crate::contract::{LocalFuture, Op, Outcome, Result, SessionKey};
+use crate::contract::{Event, LocalFuture, Op, Outcome, Result, SessionKey};
 
 pub struct SqlDatabase<D: Driver> {
     driver: D,
@@ -174,6 +174,17 @@ impl<D: Driver> Database for SqlDatabase<D> {
 
     fn session_keys<'a>(&'a self, space: &'a Space) -> LocalFuture<'a, Result<Vec<SessionKey>>> {
         Box::pin(self.transact(space, Access::Read, async |store| store.session_keys().await))
+    }
+
+    fn events_from<'a>(
+        &'a self,
+        space: &'a Space,
+        session: &'a SessionKey,
+        cursor: usize,
+    ) -> LocalFuture<'a, Result<(Vec<Event>, usize)>> {
+        Box::pin(self.transact(space, Access::Read, async move |store| {
+            store.events_from(session, cursor).await
+        }))
     }
 
     fn erase<'a>(&'a self, space: &'a Space) -> LocalFuture<'a, Result<()>> {

@@ -90,6 +90,8 @@ statements! { |t, syntax|
         ORDER BY place LIMIT ? OFFSET ?";
     last_events: "SELECT body FROM {t}_events WHERE session = ? AND time >= ? \
         ORDER BY place DESC LIMIT ?";
+    events_from: "SELECT place, body FROM {t}_events WHERE session = ? AND place > ? \
+        ORDER BY place LIMIT ?";
     events_after: "SELECT filter_key, body FROM {t}_events WHERE session = ? AND place > ? \
         ORDER BY place";
     filter_keys_between: "SELECT filter_key FROM {t}_events \

@@ -104,6 +104,7 @@ impl Shelf for Database {
     fn fetch(&self, item: &mut Item) -> Result<Option<Fetched>, String> {
         let query = format!("SELECT * FROM {} WHERE id = ?1", item.kind.name());
         let found = self.connection.prepare_cached(&query).and_then(|mut statement| {
+            #[allow(clippy::useless_conversion, reason = "older versions of rusqlite give a Vec")]
             let names: Vec<_> = statement.column_names().into_iter().map(str::to_owned).collect();
             statement.query_row([&item.name], |row| fetched(row, &names)).optional()
         });
