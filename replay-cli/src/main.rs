@@ -14,6 +14,10 @@ use replay_runtime::{Flags, backends, contract, protocol};
 
 use stores::Stores;
 
+/// Reading transcripts and case files is mostly allocation, much of it freed by another thread.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Finds lost, reordered and leaked data in the stores that AI agents keep sessions in.
 #[derive(Parser)]
 #[command(name = "replay", version)]

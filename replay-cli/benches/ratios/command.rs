@@ -6,19 +6,18 @@ use std::time::Duration;
 
 use replay_runtime::{Case, backends};
 use tempfile::TempDir;
-use wait4::Wait4;
 
-use crate::engine::{GROWING, bare_calls, conversation, with_closing_read};
-use crate::measure::{print, ratio, time};
+use crate::engine::{bare_calls, conversation, with_closing_read};
+use crate::measure::{ratio, time};
 use crate::sizes::sized;
 
-const REPLAY: &str = env!("CARGO_BIN_EXE_replay");
+pub const REPLAY: &str = env!("CARGO_BIN_EXE_replay");
 
 fn timed(command: &mut Command) -> Duration {
     time(|| assert!(command.stdout(Stdio::null()).status().unwrap().success()))
 }
 
-fn folder_of(case: &Case, copies: usize) -> TempDir {
+pub fn folder_of(case: &Case, copies: usize) -> TempDir {
     let (folder, json) = (TempDir::new().unwrap(), case.to_json().unwrap());
     for copy in 0..copies {
         std::fs::write(
@@ -74,34 +73,4 @@ pub fn run() {
     if cfg!(target_os = "linux") {
         ratio("the default matrix on 2 cores / on 1", 0.588, 5, || matrix("0,1"), || matrix("0"));
     }
-}
-
-fn peak_bytes(folder: &TempDir) -> u64 {
-    let mut command = Command::new(REPLAY);
-    command.args(["run", "--backend", "sqlite", "::clean", "--case"]).arg(folder.path());
-    let ended = command.stdout(Stdio::null()).spawn().unwrap().wait4().unwrap();
-    assert!(ended.status.success());
-    ended.rusage.maxrss
-}
-
-pub fn memory() {
-    let compare = |what: &str, large: TempDir, small: TempDir| {
-        let (large, small) = (peak_bytes(&large), peak_bytes(&small));
-        let sizes = format!("{} MB against {} MB", large / 1_000_000, small / 1_000_000);
-        print(
-            &format!("peak memory with 10 times the {what}"),
-            large as f64 / small as f64,
-            12.0,
-            &sizes,
-        );
-    };
-    for (what, case, small) in GROWING {
-        compare(
-            what,
-            folder_of(&sized(100 * small, case), 1),
-            folder_of(&sized(10 * small, case), 1),
-        );
-    }
-    let case = sized(2, conversation);
-    compare("cases and entries", folder_of(&case, 10_000), folder_of(&case, 1000));
 }

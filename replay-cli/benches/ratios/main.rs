@@ -2,9 +2,11 @@
 
 mod command;
 mod comparison;
+mod conversations;
 mod edit_loop;
 mod engine;
 mod evidence;
+mod footprint;
 mod measure;
 mod mutants;
 mod protocol;
@@ -19,7 +21,7 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("parallel", engine::parallel),
     ("comparison", comparison::run),
     ("command", command::run),
-    ("memory", command::memory),
+    ("footprint", footprint::run),
     ("edit", edit_loop::run),
     ("host", engine::host),
     ("protocol", protocol::run),

@@ -4,6 +4,7 @@
 //! call, and the store's time for the same field must lie inside it.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::time::Duration;
 
 use serde_json::json;
@@ -28,16 +29,31 @@ type Record = (Subject, String);
 /// A field's stamp, and the later write that may have moved it.
 type Setters = (Timestamp, Option<(Timestamp, Timestamp)>);
 
+#[derive(Clone, Copy, PartialEq)]
+enum Field {
+    Created,
+    Updated,
+}
+
+#[derive(Clone, Default)]
+struct History {
+    /// The stamp and the end of the last write. Any write may move the updated time.
+    last_write: Option<(Timestamp, Timestamp)>,
+    /// What the store first showed for each field, and after which writes.
+    first_seen: [Option<(Setters, Timestamp)>; 2],
+}
+
 #[derive(Clone)]
 pub struct Ledger {
     dialect: Dialect,
     slack: Duration,
     /// By stamp.
     spans: Vec<(Timestamp, Span)>,
-    /// The stamp and the end of the last write to a record. Any write may move its updated time.
-    last_write: HashMap<Record, (Timestamp, Timestamp)>,
-    /// What the store first showed for a record's field, and after which writes.
-    first_seen: HashMap<(Record, &'static str), (Setters, Timestamp)>,
+    records: HashMap<Record, History>,
+}
+
+fn span_of(spans: &[(Timestamp, Span)], stamp: Timestamp) -> Option<Span> {
+    spans.binary_search_by_key(&stamp, |(stamp, _)| *stamp).ok().map(|at| spans[at].1)
 }
 
 impl Ledger {
@@ -48,8 +64,7 @@ impl Ledger {
             dialect: profile.dialect,
             slack: profile.dialect.time_precision.unit() + tolerance,
             spans: Vec::new(),
-            last_write: HashMap::new(),
-            first_seen: HashMap::new(),
+            records: HashMap::new(),
         }
     }
 
@@ -66,17 +81,14 @@ impl Ledger {
             Outcome::MemoryId(id) => id.clone(),
             _ => String::new(),
         };
-        self.last_write.insert((op.subject(), name), (stamp, span.end));
+        self.records.entry((op.subject(), name)).or_default().last_write = Some((stamp, span.end));
     }
 
     /// Lets every write so far have landed as late as `now`.
     pub fn extend_to(&mut self, now: Timestamp) {
         self.spans.iter_mut().for_each(|(_, span)| span.end = now);
-        self.last_write.values_mut().for_each(|(_, end)| *end = now);
-    }
-
-    fn span(&self, stamp: Timestamp) -> Option<Span> {
-        self.spans.binary_search_by_key(&stamp, |(stamp, _)| *stamp).ok().map(|at| self.spans[at].1)
+        let last_writes = self.records.values_mut().flat_map(|record| &mut record.last_write);
+        last_writes.for_each(|(_, end)| *end = now);
     }
 
     /// Puts a list that is sorted by the store's own times into the reference's order.
@@ -108,7 +120,8 @@ impl Ledger {
             && actual.iter().any(|item| key(item).1 != Timestamp::default());
         let times = actual.iter().filter_map(|item| match is_timed {
             true => Some(key(item).1),
-            false => self.span(key(&expected[*places.get(key(item).0)?]).1).map(|span| span.start),
+            false => span_of(&self.spans, key(&expected[*places.get(key(item).0)?]).1)
+                .map(|span| span.start),
         });
         let is_sorted = match order {
             ListOrder::NewestFirst => times.is_sorted_by(|a, b| a >= b),
@@ -177,19 +190,23 @@ struct Audit<'a> {
 
 impl Audit<'_> {
     fn session(&mut self, place: &[Segment], a: &Session, b: &mut Session) {
-        let subject = Subject::Session(SessionKey::new(&a.app, &a.user, &a.id));
-        let record = (subject.clone(), String::new());
+        let subject = || Subject::Session(SessionKey::new(&a.app, &a.user, &a.id));
         // Such a session's updated time is an event's, and is compared like one.
         let is_given = self.ledger.dialect.updated_time == UpdatedTime::LastEvent
             && a.updated_at != a.created_at
-            && self.ledger.span(a.updated_at).is_none();
-        self.time(&record, place, "created_at", a.created_at, &mut b.created_at);
-        if !is_given {
-            self.time(&record, place, "updated_at", a.updated_at, &mut b.updated_at);
-        }
+            && span_of(&self.ledger.spans, a.updated_at).is_none();
+        let times = [
+            (Field::Created, a.created_at, &mut b.created_at),
+            (Field::Updated, a.updated_at, &mut b.updated_at),
+        ];
+        self.times(
+            (subject(), String::new()),
+            place,
+            times.into_iter().take(if is_given { 1 } else { 2 }),
+        );
         for (key, b) in &mut b.summaries {
             if let Some(a) = a.summaries.get(key) {
-                self.summary(subject.clone(), a, b);
+                self.summary(subject(), a, b);
             }
         }
     }
@@ -202,53 +219,62 @@ impl Audit<'_> {
         }
         let place = [Segment::Field("summaries".to_owned()), Segment::Key(a.filter_key.clone())];
         let record = (subject, format!("/{}", a.filter_key));
-        self.time(&record, &place, "updated_at", a.updated_at, &mut b.updated_at);
+        self.times(record, &place, [(Field::Updated, a.updated_at, &mut b.updated_at)]);
     }
 
     fn memory(&mut self, subject: Subject, place: &[Segment], a: &Memory, b: &mut Memory) {
-        let record = (subject, a.id.clone());
-        self.time(&record, place, "created_at", a.created_at, &mut b.created_at);
-        self.time(&record, place, "updated_at", a.updated_at, &mut b.updated_at);
+        let times = [
+            (Field::Created, a.created_at, &mut b.created_at),
+            (Field::Updated, a.updated_at, &mut b.updated_at),
+        ];
+        self.times((subject, a.id.clone()), place, times);
     }
 
-    fn time(
+    /// Takes fields of one record, each with the reference's stamp and the store's time.
+    fn times<'t>(
         &mut self,
-        record: &Record,
+        record: Record,
         place: &[Segment],
-        field: &'static str,
-        stamp: Timestamp,
-        actual: &mut Timestamp,
+        fields: impl IntoIterator<Item = (Field, Timestamp, &'t mut Timestamp)>,
     ) {
-        let Some(Span { start, mut end }) = self.ledger.span(stamp) else { return };
-        let shown = std::mem::replace(actual, stamp);
-        let last_write = self.ledger.last_write.get(record).filter(|_| field == "updated_at");
-        end = last_write.map_or(end, |(_, last_end)| end.max(*last_end));
-        let seen = ((stamp, last_write.copied()), shown);
-        let first = self.ledger.first_seen.entry((record.clone(), field)).or_insert(seen);
-        if first.0 != seen.0 {
-            *first = seen;
-        }
-        let slack = self.ledger.slack;
-        let (baseline, note) = if shown <= start - slack || end + slack <= shown {
-            (
-                shown.clamp(start, end.max(start)),
-                format!("the call that set it ran from {start} to {end}"),
-            )
-        } else if first.1.distance(shown) >= self.ledger.dialect.time_precision.unit() {
-            (
-                first.1,
-                "an earlier read showed another time, and nothing has set it since".to_owned(),
-            )
-        } else {
-            return;
+        let Ledger { dialect, slack, spans, records } = &mut *self.ledger;
+        let mut entry = match records.entry(record) {
+            Entry::Occupied(known) => known,
+            Entry::Vacant(new) => new.insert_entry(History::default()),
         };
-        let path = place.iter().cloned().chain([Segment::Field(field.to_owned())]).collect();
-        self.found.push(Difference {
-            baseline: Some(json!(baseline)),
-            actual: Some(json!(shown)),
-            item: matches!(record.0, Subject::User(_)).then(|| record.1.clone()),
-            note: Some(note),
-            ..Difference::new(DiffKind::Clock, record.0.clone(), path)
-        });
+        for (field, stamp, actual) in fields {
+            let Some(Span { start, mut end }) = span_of(spans, stamp) else { continue };
+            let (history, shown) = (entry.get_mut(), std::mem::replace(actual, stamp));
+            let last_write = history.last_write.filter(|_| field == Field::Updated);
+            end = last_write.map_or(end, |(_, last_end)| end.max(last_end));
+            let seen = ((stamp, last_write), shown);
+            let first = history.first_seen[field as usize].get_or_insert(seen);
+            if first.0 != seen.0 {
+                *first = seen;
+            }
+            let (baseline, note) = if shown <= start - *slack || end + *slack <= shown {
+                (
+                    shown.clamp(start, end.max(start)),
+                    format!("the call that set it ran from {start} to {end}"),
+                )
+            } else if first.1.distance(shown) >= dialect.time_precision.unit() {
+                (
+                    first.1,
+                    "an earlier read showed another time, and nothing has set it since".to_owned(),
+                )
+            } else {
+                continue;
+            };
+            let name = if field == Field::Created { "created_at" } else { "updated_at" };
+            let path = place.iter().cloned().chain([Segment::Field(name.to_owned())]).collect();
+            let (subject, item) = entry.key();
+            self.found.push(Difference {
+                baseline: Some(json!(baseline)),
+                actual: Some(json!(shown)),
+                item: matches!(subject, Subject::User(_)).then(|| item.clone()),
+                note: Some(note),
+                ..Difference::new(DiffKind::Clock, subject.clone(), path)
+            });
+        }
     }
 }

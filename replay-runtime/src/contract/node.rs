@@ -52,6 +52,14 @@ pub trait Node: Data {
         Vec::new()
     }
 
+    /// `==`, as a record compares its fields.
+    fn equals(&self, other: &Self) -> bool
+    where
+        Self: Sized + PartialEq,
+    {
+        self == other
+    }
+
     /// What tells this item from the others in its list.
     fn identity(&self) -> Option<&str> {
         None
@@ -104,7 +112,17 @@ pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-impl Node for String {}
+pub fn is_unset<T: Node + Default + PartialEq>(field: &T) -> bool {
+    field.equals(&T::default())
+}
+
+impl Node for String {
+    // Most fields are empty, and there glibc's AVX-512 `memcmp` is slow on the dangling pointer.
+    fn equals(&self, other: &Self) -> bool {
+        if self.is_empty() || other.is_empty() { self.len() == other.len() } else { self == other }
+    }
+}
+
 impl Node for bool {}
 impl Node for u64 {}
 impl Node for f64 {}
@@ -211,10 +229,16 @@ macro_rules! record {
         $name:ident $(by $identity:ident)? { $($(#[$doc:meta])* $field:ident: $type:ty,)* }
     ) => {
         $(#[$meta])*
-        #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+        #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
         #[serde(default, deny_unknown_fields)]
         pub struct $name {
-            $($(#[$doc])* #[serde(skip_serializing_if = "is_default")] pub $field: $type,)*
+            $($(#[$doc])* #[serde(skip_serializing_if = "is_unset")] pub $field: $type,)*
+        }
+
+        impl PartialEq for $name {
+            fn eq(&self, other: &Self) -> bool {
+                $(self.$field.equals(&other.$field))&&*
+            }
         }
 
         #[diagnostic::do_not_recommend]

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::node::{HasFields, Node, View, choice, is_default, record};
+use super::node::{HasFields, Node, View, choice, is_unset, record};
 use super::path::Segment;
 use super::time::Timestamp;
 

@@ -42,9 +42,12 @@ impl<'a> Document<'a> {
     /// Parses the whole text.
     pub fn parse<T: serde::Deserialize<'a>>(&self) -> Result<T, String> {
         let refuse = |cause: &dyn std::fmt::Display| format!("{}: {cause}", self.file);
-        serde_json::from_str::<&RawValue>(self.text).map_err(|cause| refuse(&cause))?;
-        let mut deserializer = serde_json::Deserializer::from_str(self.text);
-        serde_path_to_error::deserialize(&mut deserializer).map_err(|cause| refuse(&cause))
+        serde_json::from_str(self.text).or_else(|_| {
+            // These slower readings name the better cause: the syntax, or else the field.
+            serde_json::from_str::<&RawValue>(self.text).map_err(|cause| refuse(&cause))?;
+            let mut deserializer = serde_json::Deserializer::from_str(self.text);
+            serde_path_to_error::deserialize(&mut deserializer).map_err(|cause| refuse(&cause))
+        })
     }
 }
 
