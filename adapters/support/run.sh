@@ -2,6 +2,7 @@
 #
 #     run [FILTER] [FLAG...]    the suite, with `replay run`'s flags
 #     run explore [FLAG...]     generated scripts
+#     run install               only sets the package up
 #     run confirm [NAME]        each finding, with the package's own calls
 #
 # REPLAY names a built `replay` binary; without it, Cargo builds one.
@@ -29,6 +30,7 @@ python_here() {
 
 main() {
     set_up
+    [[ ${1-} != install ]] || return 0
     if [[ -z ${REPLAY_POSTGRES_URL-} || -z ${REPLAY_REDIS_URL-} ]]; then
         exec "$root/tests/with-servers" "$0" "$@"
     fi

@@ -4,10 +4,13 @@ import asyncio
 import os
 import time
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from typing import Any
 from unittest import mock
 
 from google.genai.types import Content, Part
+from redis.asyncio import Redis
+from sqlalchemy.exc import DBAPIError
 from trpc_agent_sdk import sessions
 from trpc_agent_sdk.events import Event
 from trpc_agent_sdk.models import LlmResponse
@@ -165,6 +168,26 @@ async def append_after_a_stale_reload_raises(connect: Connect) -> object:
             await service.append_event(session, each)
 
     return await all_at_once([append(deltas[start::4]) for start in range(4)])
+
+
+@finding("postgres async_postgres", None, "InvalidRequestError: Can't flag attribute")
+async def append_after_a_stale_reload_raises_once_refused(connect: Connect) -> object:
+    service, session = await started(connect)
+    try:
+        await service.append_event(session, event("refused", delta={"k": "\0"}))
+    except DBAPIError:
+        await service.append_event(session, event("e", delta={"k": "v"}))
+    return None
+
+
+@finding("redis", "whole", "state without its event")
+async def interrupted_write_is_half_applied(connect: Connect) -> object:
+    service, session = await started(connect)
+    # The connection fails at the append's last command.
+    with mock.patch.object(Redis, "set", side_effect=ConnectionError), suppress(ConnectionError):
+        await service.append_event(session, event("e", delta={"user:k": "v"}))
+    stored = await service.get_session(**S)
+    return "state without its event" if stored.state and not stored.events else "whole"
 
 
 @finding("sqlite async_sqlite", [], ["e"])

@@ -91,6 +91,11 @@ impl Ledger {
         last_writes.for_each(|(_, end)| *end = now);
     }
 
+    /// Holds later reads to the calls that set their times, and no longer to the reads so far.
+    pub fn forget_reads(&mut self) {
+        self.records.values_mut().for_each(|record| record.first_seen = Default::default());
+    }
+
     /// Puts a list that is sorted by the store's own times into the reference's order.
     ///
     /// Ties may come in any order, and so may writes that overlapped. A list that is not sorted

@@ -172,9 +172,27 @@ impl Judge {
             let call = remaining[lane].next().expect("the order names each call once");
             assessed[lane].push(self.assess(call)?);
         }
+        let mut closing: Vec<_> =
+            closing.into_iter().map(|read| self.assess(read)).collect::<Flow<_>>()?;
+        if context.is_some() {
+            let calls = assessed.iter_mut().flatten().map(|call| &mut call.judged);
+            self.spare_times(
+                closing.iter_mut().map(|read| &mut read.judged).chain(calls).collect(),
+            );
+        }
         // Whole reads first, so that the calls' own differences can take their causes.
-        self.review_all(closing, context)?;
+        closing.iter().for_each(|read| self.enter(read, context));
         assessed.iter().flatten().for_each(|assessment| self.enter(assessment, context));
         Ok(assessed)
+    }
+
+    /// In a guessed order a read may stand after the wrong write, and its right times look wrong.
+    /// So they count only where nothing else is wrong.
+    fn spare_times(&mut self, answers: Vec<&mut Judged>) {
+        let is_other = |difference: &Difference| difference.kind != DiffKind::Clock;
+        if answers.iter().any(|answer| answer.failures().any(is_other)) {
+            answers.into_iter().for_each(|answer| answer.differences.retain(is_other));
+            self.oracle.ledger.forget_reads();
+        }
     }
 }

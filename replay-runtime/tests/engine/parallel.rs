@@ -200,16 +200,29 @@ fn damage_that_every_order_shows_is_all_that_is_reported() {
 
 #[test]
 fn a_branch_must_see_its_own_write() {
-    let store = layered(|inner, op| match (op, inner(op)) {
-        (Op::GetSession { window, .. }, Outcome::Session(Some(mut session)))
-            if window.recent.is_some() =>
-        {
-            session.events.clear();
-            Outcome::Session(Some(session))
+    // Branch a's read is answered before b's write and returns after b's read, so the order that
+    // the timing suggests is not the true one.
+    let meeting = Barrier::new(2);
+    let store = layered(move |inner, op| {
+        if matches!(op, Op::AppendEvent { event, .. } if event.parts == [Part::Text("b".into())]) {
+            meeting.wait();
         }
-        (_, outcome) => outcome,
+        let mut outcome = inner(op);
+        if let (Op::GetSession { window, .. }, Outcome::Session(Some(session))) = (op, &mut outcome)
+            && window.recent.is_some()
+        {
+            if std::mem::take(&mut session.events).len() == 1 {
+                meeting.wait();
+            }
+            meeting.wait();
+        }
+        outcome
     });
-    assert_eq!(failures(reads_its_own_write(), &store)[0].kind, DiffKind::Missing);
+    let found = failures(reads_its_own_write(), &store);
+    assert!(
+        !found.is_empty() && found.iter().all(|diff| diff.kind == DiffKind::Missing),
+        "{found:?}"
+    );
 }
 
 #[test]
