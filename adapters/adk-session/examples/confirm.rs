@@ -106,6 +106,10 @@ findings! { app;
         app.stored_ids([plain("e", 0)]).await?;
         app.list().await?[0].events().len()
     }
+    session_with_a_nul_in_its_id_cannot_be_read on sqlite redis: "a\0b", "must not contain null bytes" => {
+        app.create("a\0b", json!({})).await.expect("the create succeeds");
+        app.get("a\0b").await?.id()
+    }
     list_is_unordered on redis: true, false => {
         for id in 0..20 {
             app.create(&id.to_string(), json!({})).await?;

@@ -7,6 +7,7 @@ use super::constraints::{self, Constraints, Role};
 use super::observed::Observed;
 use super::oracle::Oracle;
 use crate::compare::{DiffKind, Difference, shape};
+use crate::contract::ErrorKind;
 
 /// How many calls the search may replay in a small block. Larger blocks make each dearer.
 const BUDGET: usize = 200_000;
@@ -127,6 +128,14 @@ impl<'a> Search<'a> {
 
     fn fits(&mut self, oracle: &mut Oracle, call: &Observed) -> bool {
         self.budget = self.budget.saturating_sub(1);
+        // The reference never gives these errors, so they are as wrong in one order as in another.
+        if call
+            .outcome
+            .error()
+            .is_some_and(|error| matches!(error.kind, ErrorKind::Other | ErrorKind::Unavailable))
+        {
+            return true;
+        }
         let judged = oracle.judge(&call.op, call.outcome.clone(), call.timing.span);
         !judged.failures().any(|difference| self.depends_on_order(difference))
     }

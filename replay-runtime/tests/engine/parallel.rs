@@ -1,6 +1,6 @@
 use std::sync::Barrier;
 
-use replay_runtime::contract::{Op, Outcome, Part};
+use replay_runtime::contract::{Error, ErrorKind, Op, Outcome, Part};
 use replay_runtime::{Backend, DiffKind, Entry, Mode, backends, replay_case};
 use serde_json::json;
 
@@ -196,6 +196,19 @@ fn damage_that_every_order_shows_is_all_that_is_reported() {
     for _ in 0..50 {
         assert_eq!(places(reads_its_own_write(), &store), [r#"extra state["stray"]"#]);
     }
+}
+
+#[test]
+fn a_call_that_breaks_down_does_not_spoil_the_order_of_the_others() {
+    let store = layered(|inner, op| match op {
+        Op::AppendEvent { event, .. } if event.parts == [Part::Text("b".into())] => {
+            Outcome::Error(Error::new(ErrorKind::Other, "database is locked"))
+        }
+        _ => inner(op),
+    });
+    let [refusal] = &failures(reads_its_own_write(), &store)[..] else { panic!("not one failure") };
+    assert_eq!(refusal.cause, "wrong/append_event/refused/error.other");
+    assert!(!refusal.explanation.contains("serial order"), "{refusal}");
 }
 
 #[test]
