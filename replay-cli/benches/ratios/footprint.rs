@@ -21,18 +21,27 @@ const ON_A_TRANSCRIPT: [&str; 7] = [
     "import chat.jsonl --to json",
     "validate last.json",
     "run --backend sqlite ::clean --case chat.jsonl",
-    "capture chat.jsonl --into sqlite:store.db --state .state",
-    "dump sqlite:store.db",
+    "capture chat.jsonl --into sqlite:kept/store.db --state kept",
+    "dump sqlite:kept/store.db",
 ];
 
-/// Seconds and megabytes.
+/// Seconds and megabytes of the faster of two runs. A virtual machine's first use of memory is slow.
 fn measure(folder: &Path, arguments: &str) -> (f64, f64) {
+    let [first, second] = [(); 2].map(|()| measure_once(folder, arguments));
+    fs::rename(folder.join(".output"), folder.join("last.json")).unwrap();
+    if first < second { first } else { second }
+}
+
+fn measure_once(folder: &Path, arguments: &str) -> (f64, f64) {
+    if arguments.starts_with("capture") {
+        let _ = fs::remove_dir_all(folder.join("kept"));
+        fs::create_dir(folder.join("kept")).unwrap();
+    }
     let (peak, output) = (folder.join(".peak"), folder.join(".output"));
     let mut command = Command::new("time");
     command.args(["--format=%M", "--output"]).arg(&peak).arg(REPLAY).args(arguments.split(' '));
-    command.current_dir(folder).stdout(File::create(&output).unwrap());
+    command.current_dir(folder).stdout(File::create(output).unwrap());
     let elapsed = time(|| assert!(command.output().unwrap().status.success(), "{arguments}"));
-    fs::rename(output, folder.join("last.json")).unwrap();
     let kibibytes: f64 = fs::read_to_string(peak).unwrap().trim().parse().unwrap();
     (elapsed.as_secs_f64(), kibibytes * 1024.0 / MB as f64)
 }
@@ -61,7 +70,10 @@ pub fn run() {
         compare(&what, folders.each_ref().map(|it| measure(it.path(), arguments)), 1.25);
     }
 
-    let run = |folder: TempDir| measure(folder.path(), "run --backend sqlite ::clean --case .");
+    let run = |cases: TempDir| {
+        let arguments = format!("run --backend sqlite ::clean --case {}", cases.path().display());
+        measure(TempDir::new().unwrap().path(), &arguments)
+    };
     for (what, case, small) in GROWING {
         let folders = [10 * small, 100 * small].map(|size| folder_of(&sized(size, case), 1));
         compare(&format!("run, {what}"), folders.map(run), 12.0);

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::path::Path;
+use std::process::Command;
 use std::time::Duration;
 
 use replay_runtime::capture::{Capture, Home, Options, Report};
@@ -10,6 +11,7 @@ use replay_runtime::contract::Clock;
 use replay_runtime::import::transcript::load;
 use serde_json::{Value, json};
 
+use crate::command::REPLAY;
 use crate::conversations::{MB, Turn, claude, codex, generate, openai};
 use crate::measure::{ratio, time};
 
@@ -21,14 +23,11 @@ pub fn run() {
         generate(&path, 50 * MB, turn);
         let label = format!("import of {name} / parsing to Values, 50 MB");
         ratio(&label, 2.0, 5, || time(|| load(&path, None).unwrap()), || time(|| parse(&path)));
-        let label = format!("capture of {name} / parsing and a bare insert, 50 MB");
-        ratio(
-            &label,
-            2.0,
-            5,
-            || in_scratch(|to| drop(capture(&path, to))),
-            || in_scratch(|to| insert(&path, to)),
-        );
+        let bare = || in_scratch(|to| insert(&path, to));
+        let label = format!("Capture on {name} / parsing and a bare insert, 50 MB");
+        ratio(&label, 2.0, 5, || in_scratch(|to| drop(capture(&path, to))), bare);
+        let label = format!("replay capture on {name} / the same");
+        ratio(&label, 2.0, 5, || in_scratch(|to| capture_by_command(&path, to)), bare);
     }
     idle();
 }
@@ -55,6 +54,12 @@ fn capture(source: &Path, scratch: &Path) -> Report {
     let report = Capture::into_url(source, &url, options).unwrap().pass().unwrap();
     assert!(report.is_success() && report.gaps.is_empty() && report.transcripts == 1);
     report
+}
+
+fn capture_by_command(source: &Path, scratch: &Path) {
+    let mut command = Command::new(REPLAY);
+    command.arg("capture").arg(source).args(["--into", "sqlite:store.db", "--state", "."]);
+    assert!(command.current_dir(scratch).output().unwrap().status.success());
 }
 
 /// Each line as a row with no index, synced in batches of the size that capture uses.
