@@ -108,7 +108,7 @@ findings! { app;
     }
     session_with_a_nul_in_its_id_cannot_be_read on sqlite redis: "a\0b", "must not contain null bytes" => {
         app.create("a\0b", json!({})).await.expect("the create succeeds");
-        app.get("a\0b").await?.id()
+        app.get("a\0b").await?.id().to_owned()
     }
     list_is_unordered on redis: true, false => {
         for id in 0..20 {
